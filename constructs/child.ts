@@ -1,0 +1,57 @@
+import { ApiObject } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import type { KubeObject } from '../crds/object.js';
+
+/** A path into a manifest, such as `['spec', 'replicas']`. */
+export type FieldPath = readonly string[];
+
+/** How the stack treats a child, beyond what its manifest says. */
+export interface ChildOptions {
+  /** Fields whose change deletes the child and makes it again. Nothing else ever does. */
+  readonly replaceOn?: readonly FieldPath[];
+  /** Fields that belong to someone else once the child exists, so their live value is kept. */
+  readonly yields?: readonly FieldPath[];
+}
+
+/** A synthesized object, as the stack takes it. */
+export interface Child extends ChildOptions {
+  readonly manifest: KubeObject;
+  /** The {@link idOf} of each child that must be written before this one. */
+  readonly dependsOn: readonly string[];
+}
+
+// Construct metadata rather than a WeakMap, so that it survives a second copy of this package.
+const OPTIONS = 'glance-operator:child-options';
+
+export function setChildOptions(object: ApiObject, options: ChildOptions): void {
+  object.node.addMetadata(OPTIONS, options);
+}
+
+/** Names an object for good, and reads well in a message: `Deployment openstack/glance`. */
+export function idOf({ kind, metadata }: Pick<KubeObject, 'kind' | 'metadata'>): string {
+  return `${kind} ${metadata.namespace ? `${metadata.namespace}/` : ''}${metadata.name}`;
+}
+
+/** Synthesizes every object at or under `scope`. */
+export function childrenOf(scope: IConstruct): Child[] {
+  return objectsUnder(scope).map((object) => ({
+    manifest: object.toJson() as KubeObject,
+    dependsOn: [...new Set(dependenciesOf(object).map(idOfConstruct))],
+    ...(object.node.metadata.findLast(({ type }) => type === OPTIONS)?.data as ChildOptions),
+  }));
+}
+
+function objectsUnder(scope: IConstruct): ApiObject[] {
+  return scope.node.findAll().filter((construct) => ApiObject.isApiObject(construct));
+}
+
+function dependenciesOf(object: ApiObject): ApiObject[] {
+  return object.node.scopes
+    .flatMap((scope) => scope.node.dependencies)
+    .flatMap(objectsUnder)
+    .filter((dependency) => dependency !== object);
+}
+
+function idOfConstruct({ kind, name, metadata }: ApiObject): string {
+  return idOf({ kind, metadata: { name, namespace: metadata.namespace } });
+}

@@ -1,0 +1,54 @@
+/** Where the API server keeps a kind. */
+export interface Kind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+}
+
+export function namespacedKind(apiVersion: string, kind: string, plural: string): Kind {
+  return { apiVersion, kind, plural, namespaced: true };
+}
+
+export function clusterKind(apiVersion: string, kind: string, plural: string): Kind {
+  return { apiVersion, kind, plural, namespaced: false };
+}
+
+/** The API group of an `apiVersion`; empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+const MARIADB = 'k8s.mariadb.com/v1alpha1';
+const EXTERNAL_SECRETS = 'external-secrets.io/v1';
+
+/** The kinds of Kubernetes and of our neighbours that families read or own. */
+export const kinds = {
+  ConfigMap: namespacedKind('v1', 'ConfigMap', 'configmaps'),
+  CronJob: namespacedKind('batch/v1', 'CronJob', 'cronjobs'),
+  Deployment: namespacedKind('apps/v1', 'Deployment', 'deployments'),
+  Event: namespacedKind('v1', 'Event', 'events'),
+  HorizontalPodAutoscaler: namespacedKind(
+    'autoscaling/v2',
+    'HorizontalPodAutoscaler',
+    'horizontalpodautoscalers',
+  ),
+  Job: namespacedKind('batch/v1', 'Job', 'jobs'),
+  Lease: namespacedKind('coordination.k8s.io/v1', 'Lease', 'leases'),
+  Namespace: clusterKind('v1', 'Namespace', 'namespaces'),
+  NetworkPolicy: namespacedKind('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies'),
+  Pod: namespacedKind('v1', 'Pod', 'pods'),
+  PodDisruptionBudget: namespacedKind('policy/v1', 'PodDisruptionBudget', 'poddisruptionbudgets'),
+  PriorityClass: clusterKind('scheduling.k8s.io/v1', 'PriorityClass', 'priorityclasses'),
+  Secret: namespacedKind('v1', 'Secret', 'secrets'),
+  Service: namespacedKind('v1', 'Service', 'services'),
+
+  ClusterSecretStore: clusterKind(EXTERNAL_SECRETS, 'ClusterSecretStore', 'clustersecretstores'),
+  ExternalSecret: namespacedKind(EXTERNAL_SECRETS, 'ExternalSecret', 'externalsecrets'),
+  SecretStore: namespacedKind(EXTERNAL_SECRETS, 'SecretStore', 'secretstores'),
+  HTTPRoute: namespacedKind('gateway.networking.k8s.io/v1', 'HTTPRoute', 'httproutes'),
+  Database: namespacedKind(MARIADB, 'Database', 'databases'),
+  Grant: namespacedKind(MARIADB, 'Grant', 'grants'),
+  MariaDB: namespacedKind(MARIADB, 'MariaDB', 'mariadbs'),
+  User: namespacedKind(MARIADB, 'User', 'users'),
+} as const;
