@@ -1,0 +1,17 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { describe, test } from '@jest/globals';
+import { sharedDir } from '../../tools/checkout.js';
+
+/** A path in `$SHARED_DIR`, which holds other projects' files and may be absent. */
+export function sharedPath(...path: string[]): string {
+  return resolve(sharedDir(), ...path);
+}
+
+/** `describe`, for tests that need `folder` in `$SHARED_DIR`; without it they say they are skipped. */
+export function describeWithShared(folder: string, name: string, body: (path: string) => void) {
+  const path = sharedPath(folder);
+  if (existsSync(path)) return describe(name, () => body(path));
+  process.stderr.write(`Skipped "${name}": ${path} is absent (set SHARED_DIR).\n`);
+  test.skip(`${name} (needs ${folder} in SHARED_DIR)`, () => {});
+}

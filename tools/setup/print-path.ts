@@ -1,0 +1,4 @@
+import { useToolchain } from './toolchain.js';
+
+await useToolchain();
+console.log(process.env.PATH);

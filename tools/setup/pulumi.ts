@@ -1,0 +1,90 @@
+import { copyFile, cp, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inCheckout } from '../checkout.js';
+import { cached } from './cache.js';
+import { condaTool } from './conda.js';
+import { run, step } from './step.js';
+import { isOnPath, useTools, type Tool } from './tool.js';
+
+const CLI_VERSION = '3.245.0';
+const PROVIDER_VERSION = '4.25.0';
+const PROVIDER = 'pulumi-resource-kubernetes';
+const PROVIDER_MODULE = 'github.com/pulumi/pulumi-kubernetes/provider/v4';
+
+const MODULE = inCheckout('tools/setup/pulumi');
+const MODULE_FILES = ['go.mod', 'go.sum', `${PROVIDER}/main.go`];
+
+const GO_BUILD = [
+  'build',
+  '-trimpath',
+  '-buildvcs=false',
+  '-gcflags=all=-dwarf=false',
+  // The provider's SDK is huge, generated and hardly called; optimizing it takes minutes.
+  '-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false',
+  `-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${CLI_VERSION}`,
+  '-o=bin/',
+  'github.com/pulumi/pulumi/pkg/v3/cmd/pulumi',
+  'github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml',
+  `./${PROVIDER}`,
+];
+
+const HOW_TO_SKIP =
+  `To skip this build, install Pulumi ${CLI_VERSION} or later ` +
+  '(https://www.pulumi.com/docs/install/).';
+
+const go = condaTool({
+  package: 'go-nocgo=1.26.3',
+  commands: ['go'],
+  version: { args: ['version'], atLeast: '1.25.9' },
+});
+
+const cli: Tool = {
+  commands: ['pulumi'],
+  version: { args: ['version'], atLeast: CLI_VERSION },
+  install: buildPulumi,
+};
+
+const builtPlugins: Tool = { commands: ['pulumi-language-yaml', PROVIDER], install: buildPulumi };
+const downloadedProvider: Tool = { commands: [PROVIDER], install: downloadProvider };
+
+/** Puts Pulumi and its Kubernetes provider on PATH. An official CLI brings its own YAML host. */
+export async function usePulumi(): Promise<void> {
+  if (await isOnPath(cli)) await useTools(downloadedProvider);
+  else await useTools(cli, builtPlugins);
+}
+
+/** Builds the CLI, its YAML host and the provider, as static binaries, and returns their folder. */
+export async function buildPulumi(): Promise<string> {
+  const sources = await Promise.all(
+    MODULE_FILES.map((file) => readFile(join(MODULE, file), 'utf8')),
+  );
+  const entry = await cached('pulumi', [sources, GO_BUILD], async (cwd) => {
+    process.stderr.write(`Pulumi has to be built from its Go modules, once. ${HOW_TO_SKIP}\n`);
+    await useTools(go);
+    await cp(MODULE, cwd, { recursive: true });
+    const options = { cwd, env: { CGO_ENABLED: '0', GOGC: '400', GOWORK: 'off' } };
+    await step(`Building Pulumi ${CLI_VERSION}`, 'about 11 minutes on two cores', async () => {
+      const download = await run('go', ['mod', 'download', '-json', PROVIDER_MODULE], options);
+      const { Dir: provider } = JSON.parse(download) as { Dir: string };
+      const schema = join(PROVIDER, 'schema.json');
+      await copyFile(join(provider, 'cmd', schema), join(cwd, schema));
+      await run('go', GO_BUILD, options);
+    });
+  });
+  return join(entry, 'bin');
+}
+
+/** Has an installed Pulumi download the provider, into our cache instead of the user's own. */
+async function downloadProvider(): Promise<string> {
+  const plugin = ['resource', 'kubernetes', `v${PROVIDER_VERSION}`];
+  const entry = await cached('pulumi-plugins', plugin, async (folder) => {
+    const env = { PULUMI_HOME: folder, PULUMI_SKIP_UPDATE_CHECK: 'true' };
+    await step("Downloading Pulumi's Kubernetes provider", 'under a minute', () =>
+      run('pulumi', ['plugin', 'install', ...plugin], { env }),
+    ).catch((error: unknown) => {
+      const remedy = `Put ${PROVIDER} on PATH, or take pulumi off it to have both built.`;
+      throw new Error(`${(error as Error).message}\n${remedy}`);
+    });
+  });
+  return join(entry, 'plugins', plugin.join('-'));
+}

@@ -1,0 +1,37 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cached } from './cache.js';
+import { condaTool } from './conda.js';
+import { run, step } from './step.js';
+import { useTools } from './tool.js';
+
+export const uv = condaTool({
+  package: 'uv=0.12.21',
+  commands: ['uv'],
+  version: { args: ['--version'], atLeast: '0.5' },
+});
+
+export interface VirtualenvProps {
+  /** Names the folder in the cache. */
+  readonly name: string;
+  /** The text of a requirements file, best with every version pinned. */
+  readonly requirements: string;
+  /** @default '>=3.11' */
+  readonly python?: string;
+}
+
+/** Returns the interpreter of a cached virtualenv. Its scripts are in the same folder. */
+export async function virtualenv(props: VirtualenvProps): Promise<string> {
+  const { name, requirements, python = '>=3.11' } = props;
+  const interpreter = 'venv/bin/python';
+  const entry = await cached(`python-${name}`, [requirements, python], async (cwd) => {
+    await useTools(uv);
+    await writeFile(join(cwd, 'requirements.txt'), requirements);
+    await step(`Installing the Python packages for ${name}`, 'under a minute', async () => {
+      await run('uv', ['venv', '--no-project', '--python', python, 'venv'], { cwd });
+      const flags = ['--python', interpreter, '--compile-bytecode', '-r', 'requirements.txt'];
+      await run('uv', ['pip', 'install', ...flags], { cwd });
+    });
+  });
+  return join(entry, interpreter);
+}

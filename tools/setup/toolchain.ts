@@ -1,0 +1,32 @@
+import { inCheckout } from '../checkout.js';
+import { condaTool } from './conda.js';
+import { usePulumi } from './pulumi.js';
+import { prependToPath, useTools } from './tool.js';
+
+export const KUBERNETES_VERSION = '1.34.3';
+
+export const etcd = condaTool({
+  package: 'etcd=3.4.16',
+  commands: ['etcd'],
+  version: { args: ['--version'], atLeast: '3.4.16' },
+});
+
+export const kubernetesServers = condaTool({
+  package: `kubernetes-server=${KUBERNETES_VERSION}`,
+  commands: ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'],
+  version: { args: ['--version'], atLeast: '1.34' },
+});
+
+export const kubectl = condaTool({
+  package: `kubernetes-client=${KUBERNETES_VERSION}`,
+  commands: ['kubectl'],
+  version: { args: ['version', '--client'], atLeast: '1.33' },
+});
+
+/** Puts on PATH all that `tools/run` promises. Other programs add theirs with `useTools`. */
+export async function useToolchain(): Promise<void> {
+  await useTools(etcd, kubernetesServers, kubectl);
+  await usePulumi();
+  prependToPath(inCheckout('node_modules/.bin'));
+  prependToPath(inCheckout('tools/bin'));
+}
