@@ -1,18 +1,32 @@
+import type { ZodType } from 'zod';
 import type { Kind } from './kinds.js';
-import type { Resource } from './object.js';
+import type { KubeObject, Resource } from './object.js';
+import type { Path } from './schema/path.js';
+
+/** The API server's classes of field error. */
+export type Cause = 'Invalid' | 'Required' | 'Forbidden' | 'Duplicate' | 'NotFound';
 
 /** One reason to refuse a resource. */
 export interface Violation {
   /** As the API server writes it: `spec.middleware[0].name`, `spec.extraConfig[cors][key]`. */
   readonly field: string;
   readonly message: string;
+  /** `field` step by step, to find it in a file. */
+  readonly path?: Path;
+  /** @default 'Invalid' */
+  readonly cause?: Cause;
 }
 
 export interface Admission<R> {
   /** The resource with every default applied; absent when it is refused. */
   readonly resource?: R;
   readonly violations: readonly Violation[];
+  /** Each reads `field: message`. */
   readonly warnings: readonly string[];
+  /** The same warnings, in parts. */
+  readonly notes?: readonly Violation[];
+  /** The resource if all its types are right, even when it is refused, for further rules. */
+  readonly candidate?: R;
 }
 
 export interface AdmissionRequest {
@@ -20,12 +34,52 @@ export interface AdmissionRequest {
   readonly operation: 'create' | 'update' | 'reconcile';
   /** The stored resource, on `update`. */
   readonly previous?: unknown;
+  /** @default 'drop' on `reconcile`, else 'refuse' */
+  readonly unknownFields?: 'drop' | 'refuse';
+}
+
+/** The defaults that an object lacks. */
+export interface Defaulting {
+  /** Parents come before their children. */
+  readonly fills: readonly { readonly at: Path; readonly value: unknown }[];
+  readonly warnings: readonly string[];
+}
+
+/** The other objects that a rule may need. A cluster-scoped kind has no namespace. */
+export interface Lookup {
+  /** Resolves to undefined if the object is absent. */
+  get(kind: Kind, namespace: string | undefined, name: string): Promise<KubeObject | undefined>;
+  list(kind: Kind, namespace: string | undefined): Promise<readonly KubeObject[]>;
+}
+
+/** An object that must exist when a resource is admitted. */
+export interface Requirement {
+  readonly kind: Kind;
+  readonly name: string;
+  /** The field that names it. */
+  readonly field: string;
+}
+
+export interface PrinterColumn {
+  readonly name: string;
+  readonly type: 'string' | 'boolean' | 'integer' | 'date';
+  readonly jsonPath: string;
 }
 
 /** A kind that we define and reconcile. */
 export interface ServedKind<R extends Resource = Resource> extends Kind {
+  readonly description: string;
+  readonly schemas: { readonly spec: ZodType; readonly status: ZodType };
+  /** Shown by `kubectl get`, between Ready and Age. */
+  readonly columns: readonly PrinterColumn[];
+  /** What the mutating webhook stores. */
+  defaults(object: unknown): Defaulting;
   /** Applies the defaults and every rule that needs nothing but the resource. */
   admit(object: unknown, request: AdmissionRequest): Admission<R>;
+  /** Checked only in a cluster, since files need not hold everything. */
+  requires?(resource: R): readonly Requirement[];
+  /** Rules between resources. They hold among any subset, so files are checked too. */
+  conflicts?(resource: R, lookup: Lookup): Promise<readonly Violation[]>;
 }
 
 /** A kind that a family's controllers look at. */
@@ -41,4 +95,6 @@ export interface Family {
   readonly serves: readonly ServedKind[];
   readonly reads: readonly ReadKind[];
   readonly owns: readonly Kind[];
+  /** Kinds that only admission reads, by name. They need `get`, and no watch. */
+  readonly consults?: readonly Kind[];
 }

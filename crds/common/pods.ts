@@ -1,0 +1,132 @@
+import * as z from 'zod';
+import { renderDefault, webhookDefault } from '../schema/defaults.js';
+import { dnsName, flag, int64, positive, text } from '../schema/fields.js';
+import * as k8s from '../schema/kubernetes.generated.js';
+import { annotations, labels } from '../schema/metadata.js';
+import { isRecord } from '../schema/path.js';
+import { forbidden, invalid, invariant, withRules } from '../schema/rules.js';
+import { compareQuantities } from '../values/quantity.js';
+
+export const DEPLOYMENT_DEFAULTS = {
+  replicas: 3,
+  terminationGracePeriodSeconds: 30,
+  preStopSleepSeconds: 5,
+} as const;
+
+const {
+  replicas: REPLICAS,
+  terminationGracePeriodSeconds: GRACE,
+  preStopSleepSeconds: SLEEP,
+} = DEPLOYMENT_DEFAULTS;
+
+const OUR_LABELS = ['name', 'instance', 'component', 'managed-by'].map(
+  (name) => `app.kubernetes.io/${name}`,
+);
+
+const podLabels = withRules(labels, {
+  reads: [],
+  check: (self) =>
+    OUR_LABELS.filter((key) => key in self).map((key) =>
+      forbidden([key], 'is set by the operator, which finds its pods by it'),
+    ),
+});
+
+const resources = withRules(k8s.ResourceRequirements, {
+  *check({ requests = {}, limits = {} }) {
+    for (const [name, limit] of Object.entries(limits)) {
+      const request = Object.hasOwn(requests, name) ? requests[name] : undefined;
+      if (request !== undefined && compareQuantities(request, limit) > 0) {
+        yield invalid(
+          ['requests', name],
+          `the request ${request} must not exceed the limit ${limit}`,
+        );
+      }
+    }
+  },
+});
+
+const strategy = withRules(
+  k8s.DeploymentStrategy,
+  invariant({
+    message: 'must not be set when type is Recreate',
+    at: ['rollingUpdate'],
+    holds: ({ type, rollingUpdate }) => type !== 'Recreate' || rollingUpdate === undefined,
+  }),
+);
+
+function asksForNothing(given: unknown): boolean {
+  const isEmpty = (map: unknown): boolean => isRecord(map) && Object.keys(map).length === 0;
+  return isRecord(given) && isEmpty(given.requests ?? {}) && isEmpty(given.limits ?? {});
+}
+
+/** The seconds that a stopping pod has for its requests, after its sleep. */
+export function drainSeconds(self: {
+  terminationGracePeriodSeconds?: number;
+  preStopSleepSeconds?: number;
+}): number {
+  return (self.terminationGracePeriodSeconds ?? GRACE) - (self.preStopSleepSeconds ?? SLEEP);
+}
+
+/** The pods of an API service. */
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- zod infers it
+export function deployment(defaultResources: k8s.ResourceRequirements) {
+  return withRules(
+    z.object({
+      replicas: webhookDefault(positive.default(REPLICAS), REPLICAS, {
+        warning: `0 counts as unset and becomes ${REPLICAS}; the API cannot be scaled to zero`,
+      }).describe('The number of API pods, unless `autoscaling` is set.'),
+      resources: webhookDefault(resources, defaultResources, { replaces: asksForNothing }).describe(
+        'Requests and limits of the API container. Any request or limit replaces the whole default.',
+      ),
+      terminationGracePeriodSeconds: renderDefault(int64.min(10), GRACE).describe(
+        'How long a stopping pod may take to finish its requests.',
+      ),
+      preStopSleepSeconds: renderDefault(int64.min(0), SLEEP).describe(
+        'How long a stopping pod keeps accepting requests, while it leaves the Service.',
+      ),
+      strategy: strategy
+        .optional()
+        .describe('Replaces the default: a rolling update with one extra pod and none missing.'),
+      topologySpreadConstraints: z
+        .array(k8s.TopologySpreadConstraint)
+        .optional()
+        .describe(
+          'Replaces the default, a soft spread over zones and nodes; `[]` means none. Each must select exactly the labels `app.kubernetes.io/name` and `app.kubernetes.io/instance` of the pods.',
+        ),
+      priorityClassName: text.optional().describe('A PriorityClass, which must exist.'),
+      nodeSelector: labels.optional().describe('Labels that a node must have, for Jobs too.'),
+      tolerations: z.array(k8s.Toleration).optional().describe('Taints to accept, for Jobs too.'),
+      affinity: k8s.Affinity.optional().describe('Scheduling rules, for Jobs too.'),
+      podLabels: podLabels.optional().describe('More labels for the pods, for Jobs too.'),
+      podAnnotations: annotations.optional().describe('Annotations for the pods, for Jobs too.'),
+      env: z.array(k8s.EnvVar).optional().describe('More environment variables, for Jobs too.'),
+      serviceAccountName: dnsName.optional().describe("The pods' account, for Jobs too."),
+      assignedUser: flag
+        .optional()
+        .describe(
+          'Sets no UID, GID or `fsGroup`, for platforms that assign them, as OpenShift does.',
+        ),
+    }),
+    invariant({
+      cel:
+        `(has(self.terminationGracePeriodSeconds) ? self.terminationGracePeriodSeconds : ${GRACE})` +
+        ` > (has(self.preStopSleepSeconds) ? self.preStopSleepSeconds : ${SLEEP})`,
+      message: `must be less than terminationGracePeriodSeconds (${GRACE} if unset)`,
+      at: ['preStopSleepSeconds'],
+      reads: [['terminationGracePeriodSeconds'], ['preStopSleepSeconds']],
+      holds: (self) => drainSeconds(self) > 0,
+    }),
+  );
+}
+
+export type DeploymentSpec = z.output<ReturnType<typeof deployment>>;
+
+export const jobs = z.object({
+  podLabels: podLabels.optional().describe('Laid over `deployment.podLabels`.'),
+  podAnnotations: annotations
+    .optional()
+    .describe('Laid over `deployment.podAnnotations`, for instance to keep Jobs out of a mesh.'),
+  resources: resources.optional().describe("Replaces the Jobs' default requests and limits."),
+});
+
+export type JobsSpec = z.output<typeof jobs>;

@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import type { Admission, AdmissionRequest, ServedKind, Violation } from './family.js';
+import type { Resource } from './object.js';
+import { fieldOf, formatPath } from './schema/annotations.js';
+import { text } from './schema/fields.js';
+import { metadata } from './schema/metadata.js';
+import { printable } from './schema/path.js';
+import { prepare } from './schema/prepare.js';
+import { withRules, type Finding, type Rule } from './schema/rules.js';
+import { runRules } from './schema/run-rules.js';
+import { checkShape } from './schema/shape.js';
+
+export interface KindDefinition<R extends Resource> extends Omit<
+  ServedKind<R>,
+  'admit' | 'defaults' | 'schemas'
+> {
+  readonly schemas: { readonly spec: z.ZodType<R['spec']>; readonly status: z.ZodType };
+  /** Rules that need the metadata. All others sit on the schema that they judge. */
+  readonly rules?: readonly Rule<R>[];
+}
+
+/** Derives defaulting and admission from a kind's schemas. */
+export function defineKind<R extends Resource>(definition: KindDefinition<R>): ServedKind<R> {
+  const { rules = [], ...kind } = definition;
+  const resource = z.object({
+    apiVersion: text,
+    kind: text,
+    metadata,
+    spec: kind.schemas.spec,
+    // The API server ignores the status of a resource that a user writes.
+    status: z.unknown().optional(),
+  });
+  const root = fieldOf(withRules(resource as unknown as z.ZodType<R>, ...rules));
+
+  function violationOf({ at, message, cause }: Finding): Violation {
+    const located = { field: formatPath(root, at), message: printable(message), path: at };
+    return cause === 'Warning' ? located : { ...located, cause };
+  }
+
+  function read(object: unknown) {
+    const prepared = prepare(root, object);
+    const shape = checkShape(root, prepared.value);
+    return { ...prepared, ...shape, findings: [...prepared.findings, ...shape.findings] };
+  }
+
+  function admit(object: unknown, request: AdmissionRequest): Admission<R> {
+    const { operation, unknownFields = operation === 'reconcile' ? 'drop' : 'refuse' } = request;
+    const current = read(object);
+    const previous = operation === 'update' ? read(request.previous) : undefined;
+    const findings = [
+      ...(unknownFields === 'refuse' ? current.unknownFields : []),
+      ...current.findings,
+      ...runRules(root, operation, current, previous),
+    ];
+    const violations = findings.filter(({ cause }) => cause !== 'Warning').map(violationOf);
+    const notes = findings.filter(({ cause }) => cause === 'Warning').map(violationOf);
+    const candidate = current.malformed.length === 0 ? (current.value as R) : undefined;
+    return {
+      resource: violations.length === 0 ? candidate : undefined,
+      candidate,
+      violations,
+      notes,
+      warnings: notes.map(describeViolation),
+    };
+  }
+
+  return {
+    ...kind,
+    admit,
+    defaults(object) {
+      const { fills, findings } = prepare(root, object);
+      const warnings = findings.filter(({ cause }) => cause === 'Warning').map(violationOf);
+      return { fills, warnings: warnings.map(describeViolation) };
+    },
+  };
+}
+
+/** `spec.image: exactly one of tag or digest must be set` */
+export function describeViolation({ field, message }: Violation): string {
+  return field ? `${field}: ${message}` : message;
+}

@@ -1,0 +1,4 @@
+import type { Family } from './family.js';
+import { glanceFamily } from './glance/family.js';
+
+export const families: readonly Family[] = [glanceFamily];

@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { renderDefault, webhookDefault } from '../schema/defaults.js';
+import { flag, positive } from '../schema/fields.js';
+import { invariant, withRules } from '../schema/rules.js';
+import { compareReleases } from '../values/release.js';
+import { DEFAULT_EVENTLET_WORKERS, UWSGI_DEFAULTS } from './defaults.js';
+
+export const FIRST_UWSGI_RELEASE = '2026.1';
+
+export type LaunchMode = 'eventlet' | 'uwsgi';
+
+export function launchMode(release: string): LaunchMode {
+  return compareReleases(release, FIRST_UWSGI_RELEASE) < 0 ? 'eventlet' : 'uwsgi';
+}
+
+const { processes, threads, httpKeepAlive } = UWSGI_DEFAULTS;
+
+const uwsgi = withRules(
+  z.object({
+    processes: webhookDefault(positive.default(processes), processes).describe(
+      'Worker processes in each pod.',
+    ),
+    threads: webhookDefault(positive.default(threads), threads).describe('Threads in each worker.'),
+    httpKeepAlive: webhookDefault(flag, httpKeepAlive).describe(
+      'Whether a connection serves several requests.',
+    ),
+    harakiri: positive
+      .optional()
+      .describe(
+        'Seconds after which a request is killed, image transfers included. Must be less than the grace period minus the preStop sleep.',
+      ),
+    httpKeepAliveTimeout: positive
+      .optional()
+      .describe('Seconds that an idle connection stays open.'),
+  }),
+  invariant({
+    cel: '!(has(self.httpKeepAliveTimeout) && has(self.httpKeepAlive) && !self.httpKeepAlive)',
+    message: 'may only be set when httpKeepAlive is true',
+    at: ['httpKeepAliveTimeout'],
+    holds: (self) => self.httpKeepAlive || self.httpKeepAliveTimeout === undefined,
+  }),
+);
+
+export const apiServer = z.object({
+  uwsgi: uwsgi.optional().describe(`Settings of uWSGI, which serves from ${FIRST_UWSGI_RELEASE}.`),
+  workers: renderDefault(positive, DEFAULT_EVENTLET_WORKERS).describe(
+    `Worker processes of the eventlet server, which serves before ${FIRST_UWSGI_RELEASE}.`,
+  ),
+});
+
+export type ApiServerSpec = z.output<typeof apiServer>;

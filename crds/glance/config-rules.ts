@@ -1,0 +1,56 @@
+import { asOsloReads, extraConfigOptions, pluginOptions } from '../common/options.js';
+import type { UserOption } from '../common/options.js';
+import { forbidden, type Rule } from '../schema/rules.js';
+import { fieldThatOwns, PASSWORD_FIELD } from './owned-keys.js';
+import type { GlanceSpec } from './spec.js';
+
+/** The rules on options that users name freely. */
+
+function rejectedKeys(
+  field: keyof GlanceSpec,
+  optionsOf: (spec: GlanceSpec) => UserOption[],
+): Rule<GlanceSpec> {
+  return {
+    reads: [[field]],
+    *check(spec, { operation }) {
+      for (const option of optionsOf(spec)) {
+        const [section, key] = asOsloReads(option);
+        const owner = fieldThatOwns(section, key);
+        // A stored override keeps working and is reported, unless it would publish the password.
+        if (owner && (operation !== 'reconcile' || owner === PASSWORD_FIELD)) {
+          yield forbidden(
+            option.at,
+            `[${section}] ${key} is managed by the operator; use ${owner}`,
+          );
+        }
+      }
+    },
+  };
+}
+
+/** oslo.config reads `OS_<SECTION>__<KEY>` before any file. */
+const rejectedVariables: Rule<GlanceSpec> = {
+  reads: [['deployment', 'env']],
+  *check({ deployment: { env = [] } }) {
+    for (const [index, { name }] of env.entries()) {
+      const [, section = '', key = ''] = /^OS_([A-Z_]+?)__([A-Z_]+)$/.exec(name) ?? [];
+      const owner =
+        name === 'OS_DATABASE__CONNECTION'
+          ? 'spec.database'
+          : fieldThatOwns(
+              section === 'DEFAULT' ? section : section.toLowerCase(),
+              key.toLowerCase(),
+            );
+      if (owner) {
+        const at = ['deployment', 'env', index, 'name'];
+        yield forbidden(at, `${name} is managed by the operator; use ${owner}`);
+      }
+    }
+  },
+};
+
+export const configRules = [
+  rejectedKeys('extraConfig', (spec) => extraConfigOptions(spec.extraConfig)),
+  rejectedKeys('plugins', (spec) => pluginOptions(spec.plugins)),
+  rejectedVariables,
+];

@@ -1,0 +1,35 @@
+import type { Family } from '../family.js';
+import { kinds } from '../kinds.js';
+import { glanceBackendKind } from './backend.js';
+import { glanceKind } from './glance.js';
+import { APP_NAME, NAME_LABEL } from './identity.js';
+
+export const glanceFamily: Family = {
+  name: 'glance',
+  serves: [glanceKind, glanceBackendKind],
+  reads: [
+    kinds.Secret,
+    kinds.ConfigMap,
+    { ...kinds.Pod, labelSelector: `${NAME_LABEL}=${APP_NAME}` },
+    kinds.MariaDB,
+    kinds.ClusterSecretStore,
+    kinds.SecretStore,
+    kinds.ExternalSecret,
+  ],
+  owns: [
+    kinds.ConfigMap,
+    kinds.Secret,
+    kinds.Service,
+    kinds.Deployment,
+    kinds.Job,
+    kinds.CronJob,
+    kinds.PodDisruptionBudget,
+    kinds.HorizontalPodAutoscaler,
+    kinds.NetworkPolicy,
+    kinds.HTTPRoute,
+    kinds.Database,
+    kinds.User,
+    kinds.Grant,
+  ],
+  consults: [kinds.PriorityClass],
+};

@@ -1,0 +1,18 @@
+export const GLANCE_API_VERSION = 'glance.openstack.c5c3.io/v1alpha1';
+
+export const NAME_LABEL = 'app.kubernetes.io/name';
+export const APP_NAME = 'glance';
+
+/** The labels that select the pods of the Glance called `name`. */
+export function selectorLabels(name: string): Record<string, string> {
+  return { [NAME_LABEL]: APP_NAME, 'app.kubernetes.io/instance': name };
+}
+
+/** A CronJob's name may have 52 characters, and the purge's ends in `-db-purge`. */
+export const MAX_NAME_LENGTH = 52 - '-db-purge'.length;
+
+/** The paste filter that `imageCache` adds. */
+export const CACHE_FILTER_NAME = 'cache';
+
+/** The keys of a backend's credentials Secret. */
+export const S3_CREDENTIAL_KEYS = { id: 'access-key-id', secret: 'secret-access-key' } as const;

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { renderDefault } from '../schema/defaults.js';
+import { nonEmpty, oneLine, port } from '../schema/fields.js';
+import { invariant, warning, withRules, type Rule } from '../schema/rules.js';
+import { IMPORT_FILTER_DEFAULTS as DEFAULTS } from './defaults.js';
+
+const schemes = z.array(z.enum(['http', 'https'])).max(64);
+const hosts = z.array(oneLine(nonEmpty.max(253))).max(64);
+const ports = z.array(port).max(64);
+
+const lists = z.object({
+  allowedSchemes: renderDefault(schemes, DEFAULTS.allowedSchemes).describe(
+    'The only schemes to fetch from; `[]` allows any.',
+  ),
+  disallowedSchemes: schemes
+    .optional()
+    .describe('Schemes to refuse. Takes effect only with `allowedSchemes: []`.'),
+  allowedHosts: hosts.optional().describe('The only hosts to fetch from. No wildcards or ranges.'),
+  disallowedHosts: renderDefault(hosts, DEFAULTS.disallowedHosts).describe(
+    'Hosts to refuse, added to the default; `[]` drops the default too.',
+  ),
+  allowedPorts: renderDefault(ports, DEFAULTS.allowedPorts).describe(
+    'The only ports that a URL may spell out; `[]` allows any. A URL without a port always passes.',
+  ),
+  disallowedPorts: ports
+    .optional()
+    .describe('Ports that a URL may not spell out. Takes effect only with `allowedPorts: []`.'),
+});
+
+export type ImportFilteringSpec = z.output<typeof lists>;
+
+function eitherList(what: 'Schemes' | 'Hosts' | 'Ports'): Rule<ImportFilteringSpec> {
+  const [allowed, disallowed] = [`allowed${what}`, `disallowed${what}`] as const;
+  const isEmpty = (list: string): string => `!has(self.${list}) || size(self.${list}) == 0`;
+  return invariant({
+    cel: `${isEmpty(allowed)} || ${isEmpty(disallowed)}`,
+    message: `${allowed} and ${disallowed} are mutually exclusive: Glance would ignore ${disallowed}`,
+    at: [disallowed],
+    reads: [[allowed], [disallowed]],
+    holds: (self) => !self[allowed]?.length || !self[disallowed]?.length,
+  });
+}
+
+function posture(what: 'Schemes' | 'Ports'): Rule<ImportFilteringSpec> {
+  const [allowed, disallowed] = [`allowed${what}`, `disallowed${what}`] as const;
+  const [usual] = DEFAULTS[allowed];
+  return {
+    reads: [[allowed], [disallowed]],
+    *check({ [allowed]: allowList, [disallowed]: denyList }) {
+      if (!allowList && denyList?.length) {
+        yield warning(
+          [disallowed],
+          `has no effect (is inert) while ${allowed} defaults to [${usual}]; set ${allowed}: [] to apply it`,
+        );
+      }
+      if (allowList?.length === 0 || allowList?.some((item) => item !== usual)) {
+        yield warning(
+          [allowed],
+          `widens imports beyond [${usual}], towards services inside your network; confine them with allowedHosts or a network policy`,
+        );
+      }
+    },
+  };
+}
+
+export const importFiltering = withRules(
+  lists,
+  eitherList('Schemes'),
+  eitherList('Hosts'),
+  eitherList('Ports'),
+  posture('Schemes'),
+  posture('Ports'),
+);

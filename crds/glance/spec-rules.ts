@@ -1,0 +1,118 @@
+import { drainSeconds } from '../common/pods.js';
+import { forbidden, invalid, transition, warning, type Rule } from '../schema/rules.js';
+import { isRelease } from '../values/release.js';
+import { FIRST_UWSGI_RELEASE, launchMode } from './api-server.js';
+import { DB_PURGE_DEFAULTS } from './defaults.js';
+import { CACHE_FILTER_NAME } from './identity.js';
+import type { GlanceSpec } from './spec.js';
+
+/** The rules between the top-level fields of a spec. */
+
+const fixedTarget = transition<GlanceSpec>({
+  cel:
+    'has(self.targetClusterRef) ? has(oldSelf.targetClusterRef) &&' +
+    ' self.targetClusterRef.name == oldSelf.targetClusterRef.name : !has(oldSelf.targetClusterRef)',
+  message: 'targetClusterRef is immutable, since the children would stay behind on the old cluster',
+  at: ['targetClusterRef'],
+  reads: [['targetClusterRef']],
+  holds: (self, oldSelf) => self.targetClusterRef?.name === oldSelf.targetClusterRef?.name,
+});
+
+const harakiriWithinDrain: Rule<GlanceSpec> = {
+  reads: [
+    ['apiServer'],
+    ['deployment', 'terminationGracePeriodSeconds'],
+    ['deployment', 'preStopSleepSeconds'],
+  ],
+  *check({ apiServer, deployment }) {
+    const drain = drainSeconds(deployment);
+    if ((apiServer?.uwsgi?.harakiri ?? -Infinity) >= drain) {
+      yield invalid(
+        ['apiServer', 'uwsgi', 'harakiri'],
+        `must be less than terminationGracePeriodSeconds minus preStopSleepSeconds (${drain})`,
+      );
+    }
+  },
+};
+
+const inertLaunchSetting: Rule<GlanceSpec> = {
+  reads: [['apiServer'], ['openStackRelease']],
+  *check({ apiServer, openStackRelease: release }) {
+    if (!isRelease(release)) return;
+    const [inert, server] =
+      launchMode(release) === 'uwsgi'
+        ? (['workers', `uWSGI serves from ${FIRST_UWSGI_RELEASE}`] as const)
+        : (['uwsgi', `eventlet serves before ${FIRST_UWSGI_RELEASE}`] as const);
+    if (apiServer?.[inert] !== undefined) {
+      yield warning(['apiServer', inert], `has no effect (is inert) in ${release}: ${server}`);
+    }
+  },
+};
+
+const roomToScale: Rule<GlanceSpec> = {
+  reads: [['autoscaling'], ['deployment', 'replicas']],
+  *check({ autoscaling, deployment: { replicas } }) {
+    if (
+      autoscaling &&
+      autoscaling.minReplicas === undefined &&
+      autoscaling.maxReplicas < replicas
+    ) {
+      yield invalid(
+        ['autoscaling', 'maxReplicas'],
+        `must be at least deployment.replicas (${replicas}), which is the minimum while minReplicas is unset`,
+      );
+    }
+  },
+};
+
+const boundedDecompression: Rule<GlanceSpec> = {
+  reads: [['importPlugins', 'decompression'], ['staging']],
+  *check({ importPlugins, staging }) {
+    if (importPlugins?.decompression && staging?.sizeLimit === undefined && !staging?.unbounded) {
+      yield {
+        at: ['staging', 'sizeLimit'],
+        message:
+          'is required with spec.importPlugins.decompression: size it for the largest unpacked image, or set spec.staging.unbounded',
+        cause: 'Required',
+      };
+    }
+  },
+};
+
+const freeCacheFilterName: Rule<GlanceSpec> = {
+  reads: [['middleware']],
+  *check({ middleware = [], imageCache }) {
+    for (const [index, { name }] of middleware.entries()) {
+      if (imageCache && name === CACHE_FILTER_NAME) {
+        yield forbidden(
+          ['middleware', index, 'name'],
+          `"${name}" is reserved for the filter that spec.imageCache adds`,
+        );
+      }
+    }
+  },
+};
+
+const shorterRetention: Rule<GlanceSpec> = {
+  reads: [['dbPurge']],
+  *check(self, { previous = self }) {
+    const days = ({ dbPurge }: GlanceSpec): number =>
+      dbPurge?.retentionDays ?? DB_PURGE_DEFAULTS.retentionDays;
+    if (days(self) < days(previous)) {
+      yield warning(
+        ['dbPurge', 'retentionDays'],
+        `is reduced from ${days(previous)} to ${days(self)}: the next purge removes the rows in between for good`,
+      );
+    }
+  },
+};
+
+export const specRules = [
+  fixedTarget,
+  harakiriWithinDrain,
+  inertLaunchSetting,
+  roomToScale,
+  boundedDecompression,
+  freeCacheFilterName,
+  shorterRetention,
+];

@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import { didYouMean } from '../values/suggest.js';
+import { childOf, fieldOf, propertiesOf, type Field } from './annotations.js';
+import { isRecord, type Path } from './path.js';
+import { invalid, warning, type Finding } from './rules.js';
+
+/** A default that was filled in. */
+export interface Fill {
+  readonly at: Path;
+  readonly value: unknown;
+}
+
+export interface Prepared {
+  readonly value: unknown;
+  /** Parents come before their children. */
+  readonly fills: Fill[];
+  readonly unknownFields: Finding[];
+  readonly findings: Finding[];
+}
+
+/**
+ * Does what the API server and the mutating webhook do before anything is judged: drops nulls and
+ * unknown fields, and fills in defaults. A value of the wrong type is left for the schema to refuse.
+ */
+export function prepare(root: Field, given: unknown): Prepared {
+  const fills: Fill[] = [];
+  const unknownFields: Finding[] = [];
+  const findings: Finding[] = [];
+
+  function visit(field: Field, raw: unknown, at: Path): unknown {
+    const value = withDefault(field, raw, at);
+    const { schema } = field;
+    if (schema instanceof z.ZodArray && Array.isArray(value)) {
+      return value.map((item, index) => visit(fieldOf(schema.element), item, [...at, index]));
+    }
+    const hasMembers = schema instanceof z.ZodObject || schema instanceof z.ZodRecord;
+    return hasMembers && isRecord(value) ? members(field, value, at) : value;
+  }
+
+  function members(field: Field, value: Record<string, unknown>, at: Path): unknown {
+    const declared = Object.keys(propertiesOf(field));
+    const result: Record<string, unknown> = {};
+    for (const key of new Set([...Object.keys(value), ...declared])) {
+      const child = childOf(field, key);
+      if (!child) {
+        if (value[key] === undefined) continue;
+        unknownFields.push(invalid([...at, key], `unknown field${didYouMean(key, declared)}`));
+      } else if (key === '__proto__') {
+        findings.push(invalid([...at, key], 'is a reserved name'));
+      } else {
+        const member = visit(child, value[key] ?? undefined, [...at, key]);
+        if (member !== undefined) result[key] = member;
+      }
+    }
+    return result;
+  }
+
+  function withDefault({ schemaDefault, webhookDefault }: Field, raw: unknown, at: Path): unknown {
+    let value = raw === undefined ? (schemaDefault ?? webhookDefault?.value) : raw;
+    if (raw !== undefined && webhookDefault?.replaces(raw)) {
+      const fallback = webhookDefault.value;
+      value = isRecord(raw) && isRecord(fallback) ? { ...raw, ...fallback } : fallback;
+      if (webhookDefault.warning) findings.push(warning(at, webhookDefault.warning));
+    }
+    if (value !== raw) fills.push({ at, value });
+    return value;
+  }
+
+  return { value: visit(root, given, []), fills, unknownFields, findings };
+}

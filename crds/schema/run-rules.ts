@@ -1,0 +1,63 @@
+import type { AdmissionRequest } from '../family.js';
+import { childOf, type Field } from './annotations.js';
+import { startsWith, valueAt, type Path } from './path.js';
+import type { Finding, Rule } from './rules.js';
+
+interface Subject {
+  readonly value: unknown;
+  readonly malformed: readonly Path[];
+}
+
+/** Runs every rule whose input is well formed, so that one mistake hides no other. */
+export function runRules(
+  root: Field,
+  operation: AdmissionRequest['operation'],
+  current: Subject,
+  previous?: Subject,
+): Finding[] {
+  const findings: Finding[] = [];
+
+  function visit(field: Field, value: unknown, at: Path, below: readonly Path[]): void {
+    if (below.some((path) => path.length === at.length)) return;
+    for (const rule of field.rules ?? []) {
+      if (!canRead(rule, at, below)) continue;
+      const old = previous && canRead(rule, at, previous.malformed) ? previous.value : undefined;
+      const context = { operation, previous: valueAt(old, at) as never };
+      for (const finding of rule.check(value as never, context)) {
+        findings.push({ ...finding, at: [...at, ...finding.at] });
+      }
+    }
+    const byStep = groupByStep(below, at.length);
+    for (const [step, member] of membersOf(value)) {
+      const child = childOf(field, step);
+      if (child) visit(child, member, [...at, step], byStep.get(step) ?? []);
+    }
+  }
+
+  visit(root, current.value, [], current.malformed);
+  return findings;
+}
+
+function canRead({ reads = [[]] }: Rule<never>, at: Path, malformed: readonly Path[]): boolean {
+  const inputs = reads.map((path) => [...at, ...path]);
+  return !malformed.some(
+    (bad) =>
+      startsWith(at, bad) ||
+      inputs.some((input) => startsWith(bad, input) || startsWith(input, bad)),
+  );
+}
+
+function groupByStep(paths: readonly Path[], depth: number): Map<unknown, Path[]> {
+  const groups = new Map<unknown, Path[]>();
+  for (const path of paths) {
+    const group = groups.get(path[depth]) ?? [];
+    group.push(path);
+    groups.set(path[depth], group);
+  }
+  return groups;
+}
+
+function membersOf(value: unknown): Iterable<[string | number, unknown]> {
+  if (Array.isArray(value)) return value.entries();
+  return typeof value === 'object' && value !== null ? Object.entries(value) : [];
+}

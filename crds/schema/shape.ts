@@ -1,0 +1,85 @@
+import type * as z from 'zod';
+import { didYouMean } from '../values/suggest.js';
+import type { Field } from './annotations.js';
+import { isRecord, type Path } from './path.js';
+import type { Finding } from './rules.js';
+
+export interface Shape {
+  readonly findings: Finding[];
+  /** Where the value is missing or of the wrong type, so that no rule can read it. */
+  readonly malformed: Path[];
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  boolean: 'true or false',
+  int: 'a whole number',
+  number: 'a whole number',
+  object: 'a map',
+  record: 'a map',
+  string: 'text',
+};
+
+/** Checks types, bounds and patterns. No message repeats a text value, which could be a secret. */
+export function checkShape({ schema }: Field, value: unknown): Shape {
+  const issues = schema.safeParse(value, { error: explain, reportInput: true }).error?.issues ?? [];
+  const malformed = issues.filter(isMalformed);
+  // zod goes on to check the length of a list that should have been text, and the like.
+  const paths = new Set(malformed.map(({ path }) => JSON.stringify(path)));
+  const worthTelling = issues.filter(
+    (issue) => isMalformed(issue) || !paths.has(JSON.stringify(issue.path)),
+  );
+  return {
+    findings: worthTelling.map(({ path, message, input }) => ({
+      at: path as Path,
+      message,
+      cause: input === undefined ? 'Required' : 'Invalid',
+    })),
+    malformed: malformed.map(({ path }) => path as Path),
+  };
+}
+
+function isMalformed({ code, input }: z.core.$ZodIssue): boolean {
+  if (code === 'invalid_value') return typeof input !== 'string';
+  return code === 'invalid_type' || code === 'custom';
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'is required';
+  switch (issue.code) {
+    case 'invalid_type':
+      return wrongType(issue.expected, issue.input);
+    case 'invalid_value': {
+      const values = issue.values.map(String);
+      const hint = typeof issue.input === 'string' ? didYouMean(issue.input, values) : '';
+      return `must be ${values.length > 1 ? 'one of ' : ''}${values.join(', ')}${hint}`;
+    }
+    case 'too_small':
+      if (issue.minimum === 1 && typeof issue.input !== 'number') return 'must not be empty';
+      return bound(issue.input, `at least ${issue.minimum}`);
+    case 'too_big':
+      return bound(issue.input, `at most ${issue.maximum}`);
+    default:
+      return undefined;
+  }
+}
+
+function bound(input: unknown, limit: string): string {
+  if (Array.isArray(input)) return `must have ${limit} items`;
+  return typeof input === 'string' ? `must have ${limit} characters` : `must be ${limit}`;
+}
+
+function wrongType(expected: string, input: unknown): string {
+  const wanted = `must be ${TYPE_NAMES[expected] ?? expected}`;
+  if (expected === 'string' && (typeof input === 'number' || typeof input === 'boolean')) {
+    return `${wanted} (a string), but YAML reads this as a ${typeof input}; quote it`;
+  }
+  if (typeof input === 'string') {
+    const looksRight = expected === 'boolean' ? /^(true|false)$/ : /^-?\d+$/;
+    const scalar = ['boolean', 'number', 'int'].includes(expected);
+    return `${wanted}, not text${scalar && looksRight.test(input) ? '; remove the quotes' : ''}`;
+  }
+  if (Array.isArray(input)) return `${wanted}, not a list`;
+  if (isRecord(input)) return `${wanted}, not a map`;
+  return input === null ? `${wanted}, not empty (null)` : wanted;
+}

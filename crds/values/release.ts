@@ -1,0 +1,24 @@
+/** OpenStack releases twice a year: `2025.2`, `2026.1`, `2026.2`. */
+export const RELEASE_PATTERN = /^\d{4}\.[12]$/;
+
+export function isRelease(text: string): boolean {
+  return RELEASE_PATTERN.test(text);
+}
+
+/** How many releases `a` comes after `b`: 1 for the next release, negative for an earlier one. */
+export function compareReleases(a: string, b: string): number {
+  return ordinal(a) - ordinal(b);
+}
+
+/** The release that an image tag names (`2026.1`, `2026.1-noble`), if it names one. */
+export function releaseOfTag(tag: string | undefined): string | undefined {
+  const release = /^(\d{4}\.[12])(-|$)/.exec(tag ?? '')?.[1];
+  return release && compareReleases(release, '2010.1') >= 0 ? release : undefined;
+}
+
+function ordinal(release: string): number {
+  if (!isRelease(release)) {
+    throw new RangeError(`${JSON.stringify(release)} is not a release, such as 2026.1`);
+  }
+  return Number(release.slice(0, 4)) * 2 + Number(release.slice(5));
+}
