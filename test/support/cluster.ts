@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import { dirname, join } from 'node:path';
+import { kinds } from '../../crds/kinds.js';
+import { Client, ignoring } from '../../tools/cluster/client.js';
+import { readKubeconfig, writeKubeconfig } from '../../tools/cluster/kubeconfig.js';
+import type { RuleInput } from '../../tools/cluster/stand-ins/pods/rules.js';
+import { RULES_CONFIG_MAP } from '../../tools/cluster/stand-ins/pods/rules-name.js';
+
+export { ApiError, Client } from '../../tools/cluster/client.js';
+export { neighbourCrds, ownCrds } from '../../tools/cluster/manifests.js';
+export { freePort } from '../../tools/cluster/process.js';
+/** For a test that needs a cluster of its own, to restart it or to change it for everyone. */
+export { startLocalCluster } from '../../tools/cluster/local-cluster.js';
+
+export interface Cluster {
+  /** An administrator's; the audit log calls this user `admin`. */
+  readonly kubeconfig: string;
+  readonly client: Client;
+}
+
+export type NamespaceClient = Client & { readonly namespace: string };
+
+let shared: Cluster | undefined;
+
+/** The cluster of all `*.int.test.ts` files, with our CRDs and, if present, the neighbours'. */
+export function sharedCluster(): Cluster {
+  const kubeconfig = process.env.TEST_KUBECONFIG;
+  if (!kubeconfig) throw new Error('Only tests named *.int.test.ts have a cluster.');
+  return (shared ??= { kubeconfig, client: new Client(kubeconfig) });
+}
+
+/** A client for a new namespace. It is not deleted afterwards: the whole cluster is. */
+export async function freshNamespace({ client } = sharedCluster()): Promise<NamespaceClient> {
+  const name = `test-${randomBytes(4).toString('hex')}`;
+  await client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  const kube = client.in(name) as NamespaceClient;
+  // Pods are refused until it exists, and their controllers would then back off.
+  await kube.create(serviceAccount('default')).catch(ignoring(409));
+  return kube;
+}
+
+/** Replaces the rules for the namespace's simulated pods, present and future. None ends them all. */
+export async function steerPods(kube: Client, ...rules: RuleInput[]): Promise<void> {
+  const { apiVersion, kind } = kinds.ConfigMap;
+  const data = { rules: JSON.stringify(rules) };
+  await kube.apply({ apiVersion, kind, metadata: { name: RULES_CONFIG_MAP }, data });
+}
+
+/**
+ * A service account with a kubeconfig of its own, to try RBAC or to find its requests in the audit
+ * log. It has `clusterRole` in the whole cluster, or no rights if that is `null`.
+ */
+export async function newAccount(
+  { namespace }: NamespaceClient,
+  {
+    name = 'tester',
+    clusterRole = 'cluster-admin' as string | null,
+    cluster = sharedCluster(),
+  } = {},
+): Promise<Cluster & { user: string }> {
+  const kube = cluster.client.in(namespace);
+  const account = await kube.apply(serviceAccount(name));
+  if (clusterRole) {
+    const apiGroup = 'rbac.authorization.k8s.io';
+    await kube.apply({
+      apiVersion: `${apiGroup}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: `${namespace}-${name}` },
+      roleRef: { apiGroup, kind: 'ClusterRole', name: clusterRole },
+      subjects: [{ kind: 'ServiceAccount', name, namespace }],
+    });
+  }
+  const user = `system:serviceaccount:${namespace}:${name}`;
+  const { status } = await kube.request<{ status: { token: string } }>(
+    'POST',
+    await kube.pathOf(account, `${name}/token`),
+    { body: { spec: { expirationSeconds: 86_400 } } },
+  );
+  const path = join(dirname(cluster.kubeconfig), `${namespace}-${name}.kubeconfig`);
+  writeKubeconfig(path, { ...readKubeconfig(cluster.kubeconfig), token: status.token });
+  return { user, kubeconfig: path, client: new Client(path, namespace) };
+}
+
+function serviceAccount(name: string) {
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } };
+}

@@ -1,0 +1,117 @@
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Credentials } from './kubeconfig.js';
+import { freePort } from './process.js';
+
+/** The cluster's administrators. Each has its own token, so that the audit log tells them apart. */
+const USERS = ['admin', 'controller-manager', 'stand-in'] as const;
+export type User = (typeof USERS)[number];
+
+/** Files in a cluster's folder that others look for. */
+export const AUDIT_LOG = 'audit.log';
+export const EGRESS_SOCKET = 'egress.sock';
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived'],
+  rules: [
+    { level: 'None', users: ['system:apiserver'] },
+    { level: 'None', users: ['controller-manager', 'stand-in'], verbs: ['get', 'list', 'watch'] },
+    { level: 'Metadata' },
+  ],
+};
+
+/** The command lines of the real servers. */
+export interface ControlPlane {
+  readonly etcd: string[];
+  readonly apiServer: string[];
+  controllerManager(kubeconfig: string): string[];
+  /** Throws until the API server has made its certificate. */
+  credentialsOf(user: User): Credentials;
+}
+
+/** Chooses ports, and writes keys and settings into `folder`. */
+export async function configureControlPlane(folder: string): Promise<ControlPlane> {
+  const write = (name: string, content: string | object): string => {
+    writeFileSync(
+      join(folder, name),
+      typeof content === 'string' ? content : JSON.stringify(content),
+    );
+    return join(folder, name);
+  };
+  const [port, etcdPort, peerPort] = await Promise.all([freePort(), freePort(), freePort()]);
+  const etcdUrl = `http://127.0.0.1:${etcdPort}`;
+  const peerUrl = `http://127.0.0.1:${peerPort}`;
+  const secret = randomUUID();
+  const tokens = USERS.map((user) => `${user}-${secret},${user},${user},system:masters\n`);
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const key = write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
+  const certificate = join(folder, 'apiserver.crt');
+
+  return {
+    etcd: command('etcd', {
+      'data-dir': join(folder, 'etcd'),
+      'listen-client-urls': etcdUrl,
+      'advertise-client-urls': etcdUrl,
+      'listen-peer-urls': peerUrl,
+      'initial-advertise-peer-urls': peerUrl,
+      'initial-cluster': `default=${peerUrl}`,
+      'unsafe-no-fsync': true,
+    }),
+    apiServer: command('kube-apiserver', {
+      'etcd-servers': etcdUrl,
+      'cert-dir': folder,
+      'bind-address': '127.0.0.1',
+      'advertise-address': '127.0.0.1',
+      'secure-port': port,
+      // The `kubernetes` Service could not have a loopback endpoint.
+      'endpoint-reconciler-type': 'none',
+      'service-cluster-ip-range': '10.96.0.0/16',
+      'service-account-issuer': 'https://kubernetes.default.svc',
+      'service-account-key-file': key,
+      'service-account-signing-key-file': key,
+      'token-auth-file': write('tokens.csv', tokens.join('')),
+      'authorization-mode': 'RBAC',
+      'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
+      'enable-priority-and-fairness': false,
+      'egress-selector-config-file': write('egress.json', egressTo(join(folder, EGRESS_SOCKET))),
+      'audit-policy-file': write('audit-policy.json', AUDIT_POLICY),
+      'audit-log-path': join(folder, AUDIT_LOG),
+      'audit-log-maxsize': 2000,
+    }),
+    controllerManager: (kubeconfig) =>
+      command('kube-controller-manager', {
+        kubeconfig,
+        // The simulated node sends no heartbeats.
+        controllers: '*,-node-lifecycle-controller',
+        'leader-elect': false,
+        'secure-port': 0,
+        'kube-api-qps': 1000,
+        'kube-api-burst': 2000,
+        'service-account-private-key-file': key,
+        'root-ca-file': certificate,
+        'flex-volume-plugin-dir': join(folder, 'volume-plugins'),
+      }),
+    credentialsOf: (user) => ({
+      server: `https://127.0.0.1:${port}`,
+      ca: readFileSync(certificate, 'utf8'),
+      token: `${user}-${secret}`,
+    }),
+  };
+}
+
+function command(name: string, flags: Record<string, string | number | boolean>): string[] {
+  return [name, ...Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`)];
+}
+
+/** Sends all that the API server would send to pods and nodes to a socket instead. */
+function egressTo(udsName: string): object {
+  const connection = { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName } } };
+  return {
+    apiVersion: 'apiserver.k8s.io/v1beta1',
+    kind: 'EgressSelectorConfiguration',
+    egressSelections: [{ name: 'cluster', connection }],
+  };
+}

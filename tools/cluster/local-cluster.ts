@@ -1,0 +1,134 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { KubeObject, Resource } from '../../crds/object.js';
+import { inCheckout } from '../checkout.js';
+import { useTools } from '../setup/tool.js';
+import { etcd, kubernetesServers } from '../setup/toolchain.js';
+import { Client } from './client.js';
+import { configureControlPlane, EGRESS_SOCKET, type User } from './control-plane.js';
+import { writeKubeconfig } from './kubeconfig.js';
+import { CRD } from './manifests.js';
+import { scratchFolder, startServer, type Server } from './process.js';
+import { watch } from './watch.js';
+
+const CRDS_SETTLE_MS = 1000;
+
+export interface LocalClusterProps {
+  /** CustomResourceDefinitions that are served by the time the cluster has started. */
+  readonly crds?: readonly KubeObject[];
+}
+
+/** Real etcd, kube-apiserver and kube-controller-manager on loopback, with simulated pods. */
+export interface LocalCluster {
+  /** An administrator's kubeconfig. The servers' logs are in the same folder. */
+  readonly kubeconfig: string;
+  readonly client: Client;
+  /** Kills the API server, and starts it again on the same port once `whileDown` has ended. */
+  restartApiServer(whileDown?: () => Promise<void>): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startLocalCluster(props: LocalClusterProps = {}): Promise<LocalCluster> {
+  await useTools(etcd, kubernetesServers);
+  const { path: folder, remove } = scratchFolder();
+  const servers: Server[] = [];
+  const stopping = new AbortController();
+
+  function start(name: string, command: string[]): Server {
+    stopping.signal.throwIfAborted();
+    const server = startServer({ name, command, log: join(folder, `${name}.log`) });
+    servers.push(server);
+    return server;
+  }
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    await Promise.all(servers.map((server) => server.stop()));
+    remove();
+  }
+
+  try {
+    const plane = await configureControlPlane(folder);
+    const kubeconfigOf = (user: User): string =>
+      writeKubeconfig(join(folder, `${user}.kubeconfig`), plane.credentialsOf(user));
+    const isReady = (): Promise<boolean> =>
+      succeeds(() => new Client(plane.credentialsOf('admin')).request('GET', '/readyz'));
+
+    start('etcd', plane.etcd);
+    let apiServer = start('kube-apiserver', plane.apiServer);
+    await apiServer.until(isReady);
+    const kubeconfig = kubeconfigOf('admin');
+    const client = new Client(kubeconfig);
+
+    const crds = await Promise.all((props.crds ?? []).map((crd) => client.create(crd)));
+    for (const crd of crds) await apiServer.until(() => isEstablished(client, crd));
+
+    const socket = join(folder, EGRESS_SOCKET);
+    const program = inCheckout('dist/tools/cluster/stand-ins/main.js');
+    const standIns = start('stand-ins', [
+      process.execPath,
+      program,
+      kubeconfigOf('stand-in'),
+      socket,
+    ]);
+    const controllerManager = plane.controllerManager(kubeconfigOf('controller-manager'));
+    let controllers = start('kube-controller-manager', controllerManager);
+    await standIns.until(() => existsSync(socket));
+    await controllers.until(() =>
+      succeeds(() => client.request('GET', '/api/v1/namespaces/default/serviceaccounts/default')),
+    );
+
+    // The garbage collector looks for new kinds every 30 s, which no flag changes, and at start.
+    onNewCrds(client, crds, stopping.signal, () => {
+      void controllers.stop();
+      controllers = start('kube-controller-manager', controllerManager);
+    });
+
+    async function restartApiServer(whileDown?: () => Promise<void>): Promise<void> {
+      await apiServer.stop();
+      try {
+        await whileDown?.();
+      } finally {
+        apiServer = start('kube-apiserver', plane.apiServer);
+        await apiServer.until(isReady);
+      }
+    }
+
+    return { kubeconfig, client, restartApiServer, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function succeeds(attempt: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export async function isEstablished(client: Client, crd: KubeObject): Promise<boolean> {
+  const { status } = await client.get<Resource>(CRD, crd.metadata.name);
+  return status?.conditions?.find(({ type }) => type === 'Established')?.status === 'True';
+}
+
+function onNewCrds(
+  client: Client,
+  known: KubeObject[],
+  signal: AbortSignal,
+  act: () => void,
+): void {
+  const seen = new Set(known.map(({ metadata }) => metadata.uid));
+  let settling: NodeJS.Timeout | undefined;
+  signal.addEventListener('abort', () => clearTimeout(settling));
+  function notice({ uid }: KubeObject['metadata']): void {
+    if (seen.has(uid) || signal.aborted) return;
+    seen.add(uid);
+    clearTimeout(settling);
+    settling = setTimeout(act, CRDS_SETTLE_MS);
+  }
+  void watch(client, CRD, notice, signal);
+}

@@ -1,0 +1,31 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { clusterKind } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import { inCheckout, sharedDir } from '../checkout.js';
+
+export const CRD = clusterKind(
+  'apiextensions.k8s.io/v1',
+  'CustomResourceDefinition',
+  'customresourcedefinitions',
+);
+
+/** The objects in a folder's YAML files, in the order of their names. An absent folder has none. */
+export function manifestsIn(folder: string): KubeObject[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder)
+    .filter((name) => /\.ya?ml$/.test(name))
+    .sort()
+    .flatMap((name) => [...parseAllDocuments(readFileSync(join(folder, name), 'utf8'))])
+    .flatMap((document) => (document.toJS() as KubeObject | null) ?? []);
+}
+
+export function ownCrds(): KubeObject[] {
+  return manifestsIn(inCheckout('crds/manifests'));
+}
+
+/** Those of MariaDB, External Secrets, Gateway API and others, if `$SHARED_DIR` has them. */
+export function neighbourCrds(): KubeObject[] {
+  return manifestsIn(join(sharedDir(), 'neighbour-crds'));
+}

@@ -1,0 +1,67 @@
+import type { V1Container, V1Volume } from '@kubernetes/client-node';
+import { kinds } from '../../../../crds/kinds.js';
+import type { Client } from '../../client.js';
+import type { Pod } from './pod.js';
+
+/** A ConfigMap or Secret without which a pod cannot start. */
+interface Input {
+  readonly kind: 'ConfigMap' | 'Secret';
+  readonly name?: string;
+  readonly optional?: boolean;
+  readonly keys: readonly string[];
+  /** Absent for an environment variable. */
+  readonly volume?: string;
+}
+
+/** Why a pod waits, in a kubelet's words. */
+export interface MissingInput {
+  readonly message: string;
+  readonly mounted: boolean;
+}
+
+export async function missingInput(client: Client, pod: Pod): Promise<MissingInput | undefined> {
+  const { volumes = [], initContainers = [], containers } = pod.spec;
+  const inputs = [...volumes.flatMap(mounted), ...[...initContainers, ...containers].flatMap(read)];
+  for (const input of inputs) {
+    const cause = await lackOf(client, input);
+    if (!cause) continue;
+    const mount = input.volume ? `MountVolume.SetUp failed for volume "${input.volume}" : ` : '';
+    return { message: mount + cause, mounted: mount !== '' };
+  }
+  return undefined;
+}
+
+async function lackOf(client: Client, input: Input): Promise<string | undefined> {
+  const { kind, name, optional, keys, volume } = input;
+  if (!name || optional) return undefined;
+  const object = await client.find<{ data?: object; binaryData?: object }>(kinds[kind], name);
+  if (!object) return `${kind.toLowerCase()} "${name}" not found`;
+  const key = keys.find((key) => !Object.hasOwn({ ...object.data, ...object.binaryData }, key));
+  if (key === undefined) return undefined;
+  if (!volume) return `couldn't find key ${key} in ${kind} ${client.namespace ?? ''}/${name}`;
+  return kind === 'Secret'
+    ? `references non-existent secret key: ${key}`
+    : `configmap references non-existent config key: ${key}`;
+}
+
+function mounted({ name: volume, configMap, secret, projected }: V1Volume): Input[] {
+  const own = { configMap, secret: { ...secret, name: secret?.secretName } };
+  return [own, ...(projected?.sources ?? [])]
+    .flatMap((source) => [
+      { kind: 'ConfigMap' as const, ...source.configMap },
+      { kind: 'Secret' as const, ...source.secret },
+    ])
+    .map(({ items = [], ...input }) => ({ ...input, volume, keys: items.map(({ key }) => key) }));
+}
+
+function read({ env = [], envFrom = [] }: V1Container): Input[] {
+  const whole = envFrom.flatMap(({ configMapRef, secretRef }): Input[] => [
+    { kind: 'ConfigMap', ...configMapRef, keys: [] },
+    { kind: 'Secret', ...secretRef, keys: [] },
+  ]);
+  const single = env.flatMap(({ valueFrom: { configMapKeyRef, secretKeyRef } = {} }): Input[] => [
+    { kind: 'ConfigMap', ...configMapKeyRef, keys: [configMapKeyRef?.key ?? ''] },
+    { kind: 'Secret', ...secretKeyRef, keys: [secretKeyRef?.key ?? ''] },
+  ]);
+  return [...whole, ...single];
+}

@@ -1,0 +1,42 @@
+// STAND-IN for the pod network: the API server's Service proxy ends here instead of at a pod.
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { kinds } from '../../../../crds/kinds.js';
+import type { Client } from '../../client.js';
+import { hasEnded, type Pod } from './pod.js';
+import { ANSWERS, readRules, ruleFor } from './rules.js';
+
+/** Listens on the socket to which the API server's egress selector sends its CONNECT requests. */
+export function answerForPods(client: Client, socketPath: string): void {
+  const addresses = new WeakMap<Duplex, string | undefined>();
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    answer(client, addresses.get(request.socket), request, response).catch((error: unknown) => {
+      response.writeHead(502).end(String(error));
+    });
+  });
+  server.on('connect', ({ url }: IncomingMessage, socket: Duplex) => {
+    addresses.set(socket, url?.split(':')[0]);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    server.emit('connection', socket);
+  });
+  server.listen(socketPath);
+}
+
+async function answer(
+  cluster: Client,
+  address: string | undefined,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const namespace = /\/namespaces\/([^/]+)/.exec(String(request.headers['x-forwarded-uri']))?.[1];
+  if (!namespace)
+    throw new Error('Simulated pods answer only through the proxy of a Service or pod.');
+  const client = cluster.in(namespace);
+  const [pods, rules] = await Promise.all([client.list<Pod>(kinds.Pod), readRules(client)]);
+  const pod = pods.find((pod) => pod.status.podIP === address && !hasEnded(pod));
+  const rule = pod && ruleFor(pod, rules, ANSWERS);
+
+  if (!pod || rule?.behaviour === 'disconnect') response.destroy();
+  else if (!rule) response.end('OK (simulated pod)');
+  else if (rule.behaviour === 'unhealthy') response.writeHead(rule.status).end(rule.message);
+}
