@@ -19,6 +19,10 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 }
 
+export function versionOf(apiVersion: string): string {
+  return apiVersion.slice(apiVersion.indexOf('/') + 1);
+}
+
 const MARIADB = 'k8s.mariadb.com/v1alpha1';
 const EXTERNAL_SECRETS = 'external-secrets.io/v1';
 

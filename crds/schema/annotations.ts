@@ -17,7 +17,9 @@ export interface Annotations {
   readonly webhookDefault?: WebhookDefault;
   /** Resolved at render time and never stored; here for the documentation alone. */
   readonly renderDefault?: unknown;
-  /** Keywords for the CRD. On a union, they stand for the whole schema. */
+  /** The type's name in the reference, where its structure is documented elsewhere. */
+  readonly title?: string;
+  /** Keywords for the CRD. */
   readonly openApi?: Readonly<Record<string, unknown>>;
 }
 

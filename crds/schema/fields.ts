@@ -41,7 +41,7 @@ export const quantity = annotate(
           : 'must be a quantity, such as 10Gi or 500m',
     },
   ),
-  { openApi: { ...INT_OR_STRING, pattern: QUANTITY_PATTERN } },
+  { title: 'quantity', openApi: { ...INT_OR_STRING, pattern: QUANTITY_PATTERN } },
 );
 
 export function mapOf<S extends z.ZodType>(value: S): z.ZodRecord<z.ZodString, S> {
@@ -65,6 +65,11 @@ export function sized<S extends z.ZodRecord>(map: S, min: number, max: number): 
 /** An object that server-side apply replaces whole. */
 export function atomic<S extends z.ZodType>(schema: S): S {
   return annotate(schema, { openApi: { 'x-kubernetes-map-type': 'atomic' } });
+}
+
+/** One of Kubernetes' own types. */
+export function kubernetes<S extends z.ZodType>(name: string, schema: S): S {
+  return annotate(schema, { title: `Kubernetes \`${name}\`` });
 }
 
 /** A list whose items are told apart, and merged, by `keys`. */

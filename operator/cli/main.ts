@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+
+// Each command imports its module only when it runs, so `validate` never waits for Pulumi to load.
+
+const program = new Command('glance-operator')
+  .description('Runs OpenStack Glance on Kubernetes.')
+  .showHelpAfterError('Add --help for the usage.');
+
+// A reader such as `head` may close the pipe before we are done.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`glance-operator: ${error instanceof Error ? error.message : String(error)}`);
+  process.exit(1);
+}
