@@ -1,0 +1,77 @@
+import { MEMCACHED_PORT } from '../../crds/common/cache.js';
+
+export interface Credentials {
+  readonly username: string;
+  readonly password: string;
+}
+
+export interface DatabaseAddress {
+  readonly host: string;
+  readonly port: number;
+  readonly database: string;
+  /** Driver options after `charset`, in order. They are written as they are. */
+  readonly options?: Readonly<Record<string, string>>;
+}
+
+/** The SQLAlchemy URL of a MariaDB database. It holds no `$`, so oslo.config leaves it alone. */
+export function databaseUrl(address: DatabaseAddress, credentials: Credentials): string {
+  const query = Object.entries({ charset: 'utf8', ...address.options })
+    .map(([key, value]) => `${key}=${value}`)
+    .join('&');
+  const authority = `${userInfo(credentials)}@${hostAndPort(address.host, address.port)}`;
+  return `mysql+pymysql://${authority}/${address.database}?${query}`;
+}
+
+/** `user:password`, as it stands before the `@` of a URL. */
+export function userInfo({ username, password }: Credentials): string {
+  return `${percentEncode(username)}:${percentEncode(password)}`;
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+/** The port that a client of an HTTP URL connects to, if the URL is usable. */
+export function portOfUrl(text: string): number | undefined {
+  if (!URL.canParse(text)) return undefined;
+  const { port, protocol } = new URL(text);
+  return validPort(port) ?? { 'http:': 80, 'https:': 443 }[protocol];
+}
+
+export interface MemcachedServer {
+  /** As python-memcached takes it: an IPv6 address only as `inet6:[address]:port`. */
+  readonly address: string;
+  readonly port: number;
+}
+
+/** Reads `host`, `host:port`, an IPv6 address, or `[address]:port` with or without `inet6:`. */
+export function memcachedServer(server: string): MemcachedServer {
+  const ipv6 =
+    /^(?:inet6:)?\[(.+)\](?::(\d+))?$/.exec(server) ??
+    /^([\da-f]*:[\da-f]*:[\da-f:.]*)$/i.exec(server);
+  const port = validPort(ipv6 ? ipv6[2] : /:(\d+)$/.exec(server)?.[1]) ?? MEMCACHED_PORT;
+  const usable = !ipv6?.[1] || server.startsWith('inet6:');
+  return { address: usable ? server : `inet6:[${ipv6[1]}]:${port}`, port };
+}
+
+/** The servers of a managed (`clusterRef`) or an existing (`servers`) Memcached. */
+export function memcachedServers(cache: {
+  readonly clusterRef?: { readonly name?: string };
+  readonly servers?: readonly string[];
+}): MemcachedServer[] {
+  const { clusterRef, servers = [] } = cache;
+  return (clusterRef ? [`${clusterRef.name ?? ''}:${MEMCACHED_PORT}`] : servers).map(
+    memcachedServer,
+  );
+}
+
+function validPort(digits: string | undefined): number | undefined {
+  const port = Number(digits);
+  return port >= 1 && port <= 65535 ? port : undefined;
+}
+
+function percentEncode(text: string): string {
+  return text.replace(/[^\w.~&+,;=-]+/g, (run) =>
+    Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}

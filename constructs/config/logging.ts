@@ -1,0 +1,67 @@
+import { stringify } from 'ini';
+import { literalSections } from './oslo.js';
+import { sortedEntries, type Sections } from './sections.js';
+
+export const LOGGING_FILE = 'logging.conf';
+
+export interface Logging {
+  /** @default 'text' */
+  readonly format?: 'text' | 'json';
+  /** @default 'INFO' */
+  readonly level?: string;
+  /** @default false */
+  readonly debug?: boolean;
+  readonly perLoggerLevels?: Readonly<Record<string, string>>;
+}
+
+export interface LoggingConfig {
+  readonly sections: Sections;
+  /** `logging.conf`, if the format needs one. */
+  readonly files: Readonly<Record<string, string>>;
+}
+
+/** oslo.log's settings for a service whose files are mounted at `directory`, slash included. */
+export function loggingConfig(logging: Logging | undefined, directory: string): LoggingConfig {
+  const { format = 'text', level = 'INFO', perLoggerLevels } = logging ?? {};
+  const json = format === 'json';
+  // Without a logging.conf, oslo.log has no level option: `debug` lowers it, and the root
+  // logger's entry in `default_log_levels` raises it.
+  const debug = logging?.debug === true || (!json && level === 'DEBUG');
+  const root: Record<string, string> = json || debug || level === 'INFO' ? {} : { root: level };
+  const levels = sortedEntries({ ...root, ...perLoggerLevels }).map((pair) => pair.join('='));
+  return {
+    sections: literalSections({
+      DEFAULT: {
+        use_stderr: true,
+        debug,
+        default_log_levels: levels.length > 0 ? levels : undefined,
+        log_config_append: json ? directory + LOGGING_FILE : undefined,
+      },
+    }),
+    files: json ? { [LOGGING_FILE]: renderLoggingFile(level, 'json') } : {},
+  };
+}
+
+const FORMATTERS = {
+  json: 'oslo_log.formatters.JSONFormatter',
+  text: 'oslo_log.formatters.ContextFormatter',
+};
+
+/** A Python logging configuration that writes everything at `level` or above to stderr. */
+export function renderLoggingFile(level: string, format: keyof typeof FORMATTERS): string {
+  const sections = {
+    loggers: { keys: 'root' },
+    handlers: { keys: 'stderr' },
+    formatters: { keys: format },
+    logger_root: { level, handlers: 'stderr' },
+    handler_stderr: {
+      class: 'StreamHandler',
+      args: '(sys.stderr,)',
+      level: 'NOTSET',
+      formatter: format,
+    },
+    [`formatter_${format}`]: { class: FORMATTERS[format] },
+  };
+  // The platform decides the line ending, and so the hash.
+  return stringify(sections, { whitespace: true, platform: 'linux' });
+}

@@ -1,0 +1,45 @@
+import { k8s } from 'cdk8s-plus-28';
+import type { Construct } from 'constructs';
+import { hashedName, type Files } from './hash.js';
+
+/** Marks every version of a hashed object with the name that they share. */
+export const CONFIG_BASE_LABEL = 'cobaltcore.c5c3.io/config-base';
+
+export interface HashedProps {
+  /** The name, before its hash. */
+  readonly baseName: string;
+  /** @default the chart's namespace */
+  readonly namespace?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly files: Files;
+}
+
+/** An immutable ConfigMap named after its content: a change rolls the pods that mount it. */
+export class HashedConfigMap extends k8s.KubeConfigMap {
+  constructor(scope: Construct, id: string, props: HashedProps) {
+    super(scope, id, { metadata: hashedMetadata(props), immutable: true, data: props.files });
+  }
+}
+
+/** A {@link HashedConfigMap} for files that hold credentials. */
+export class HashedSecret extends k8s.KubeSecret {
+  constructor(scope: Construct, id: string, props: HashedProps) {
+    super(scope, id, { metadata: hashedMetadata(props), immutable: true, ...opaque(props.files) });
+  }
+}
+
+/** The body of a Secret. `stringData` would not do: server-side apply cannot track it. */
+export function opaque(entries: Files): Pick<k8s.KubeSecretProps, 'type' | 'data'> {
+  const encoded = Object.entries(entries).map(
+    ([key, text]) => [key, Buffer.from(text).toString('base64')] as const,
+  );
+  return { type: 'Opaque', data: Object.fromEntries(encoded) };
+}
+
+function hashedMetadata({ baseName, namespace, labels, files }: HashedProps): k8s.ObjectMeta {
+  return {
+    name: hashedName(baseName, files),
+    namespace,
+    labels: { ...labels, [CONFIG_BASE_LABEL]: baseName },
+  };
+}

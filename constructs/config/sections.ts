@@ -1,0 +1,44 @@
+/** The options of one INI section, as they stand in the file. */
+export type Options = Readonly<Record<string, string>>;
+
+/** An INI file before it is written: options by section. */
+export type Sections = Readonly<Record<string, Options>>;
+
+/** Merges option by option. A later layer wins, and a section without options is kept. */
+export function layer(...layers: readonly (Sections | undefined)[]): Sections {
+  const merged = new Map<string, Options>();
+  for (const [name, options] of layers.flatMap((sections) => Object.entries(sections ?? {}))) {
+    merged.set(name, { ...merged.get(name), ...options });
+  }
+  return Object.fromEntries(merged);
+}
+
+/**
+ * Writes sections and options in byte order, each value as it is. The `ini` package cannot: it
+ * nests dotted sections, and quotes or escapes `=`, `[`, `#` and `;` in ways that Python keeps.
+ */
+export function renderIni(sections: Sections): string {
+  return sortedEntries(sections)
+    .map(([name, options]) => {
+      const lines = sortedEntries(options).map(([key, value]) => `${key} = ${value}`);
+      return [`[${name}]`, ...lines].map((line) => `${singleLine(line, name)}\n`).join('');
+    })
+    .join('\n');
+}
+
+/** Orders text by its UTF-8 bytes, so that no locale or engine changes a file or its hash. */
+export function byBytes(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
+}
+
+export function sortedEntries<T>(record: Readonly<Record<string, T>>): [string, T][] {
+  return Object.entries(record).sort(([a], [b]) => byBytes(a, b));
+}
+
+// Inputs are refused earlier, with their field's name. This stops whatever a caller lets through.
+function singleLine(line: string, section: string): string {
+  if (/[\r\n]/.test(line)) {
+    throw new Error(`section ${JSON.stringify(section)} has a line break in a name or a value`);
+  }
+  return line;
+}

@@ -1,0 +1,84 @@
+import { isUtf8 } from 'node:buffer';
+import type { KubeObject } from '../../crds/object.js';
+import { InputError } from './input-error.js';
+
+/** The entries of a Secret or ConfigMap, decoded. */
+export type SourceData = Readonly<Record<string, string | Uint8Array>>;
+
+/** The Secrets and ConfigMaps of one namespace that config is rendered from, by name. */
+export interface Sources {
+  readonly secrets?: Readonly<Record<string, SourceData>>;
+  readonly configMaps?: Readonly<Record<string, SourceData>>;
+}
+
+/** A Secret or ConfigMap, from a file or from the API server. */
+export interface SourceObject extends KubeObject {
+  readonly data?: Readonly<Record<string, string>>;
+  readonly stringData?: Readonly<Record<string, string>>;
+}
+
+/** How a value reaches the service, which decides what it may hold. */
+export type Carrier = 'file' | 'environment' | 'url';
+
+const FORBIDDEN: Record<Carrier, { pattern: RegExp; cause: string } | undefined> = {
+  file: {
+    pattern: /[\r\n]/,
+    cause: 'has a line break (a trailing newline?), which a config file cannot hold',
+  },
+  environment: {
+    pattern: /\0/,
+    cause: 'has a NUL byte, which an environment variable cannot hold',
+  },
+  url: undefined,
+};
+
+/** Decodes the Secrets and ConfigMaps among `objects`, and passes over the rest. */
+export function sourcesOf(objects: readonly SourceObject[]): Sources {
+  const byName = (kind: string, decode: (object: SourceObject) => SourceData) =>
+    Object.fromEntries(
+      objects
+        .filter((object) => object.kind === kind)
+        .map((object) => [object.metadata.name, decode(object)]),
+    );
+  return {
+    secrets: byName('Secret', ({ data, stringData }) => ({
+      ...Object.fromEntries(
+        Object.entries(data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64')]),
+      ),
+      ...stringData,
+    })),
+    configMaps: byName('ConfigMap', ({ data }) => data ?? {}),
+  };
+}
+
+/** @throws InputError if the value is absent, or `carrier` could not deliver it unchanged. */
+export function readSecret(sources: Sources, name: string, key: string, carrier: Carrier): string {
+  const value = readText('Secret', sources.secrets, name, key);
+  const forbidden = FORBIDDEN[carrier];
+  if (forbidden?.pattern.test(value)) {
+    const input = { kind: 'Secret', name, key };
+    throw new InputError('Unrepresentable', input, `key "${key}" ${forbidden.cause}`);
+  }
+  return value;
+}
+
+/** @throws InputError if the value is absent. */
+export function readConfigMap(sources: Sources, name: string, key: string): string {
+  return readText('ConfigMap', sources.configMaps, name, key);
+}
+
+function readText(kind: string, objects: Sources['secrets'], name: string, key: string): string {
+  const input = { kind, name, key };
+  const data = own(objects, name);
+  if (!data) throw new InputError('MissingObject', input, `not found; it needs the key "${key}"`);
+  const value = own(data, key);
+  if (value === undefined) throw new InputError('MissingKey', input, `has no key "${key}"`);
+  if (typeof value === 'string') return value;
+  if (!isUtf8(value)) throw new InputError('Unrepresentable', input, `key "${key}" is not UTF-8`);
+  return Buffer.from(value).toString();
+}
+
+/** `constructor` is a valid name for a Secret or a key. */
+function own<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}

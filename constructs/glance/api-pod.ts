@@ -1,0 +1,118 @@
+import { DEPLOYMENT_DEFAULTS, selectorLabels } from '../../crds/glance/index.js';
+import { environmentName } from '../config/oslo.js';
+import type { MountedConfig } from './config.js';
+import type { SecretValue } from './credentials.js';
+import { databaseTlsVolumes } from './database.js';
+import { launchOf } from './launch.js';
+import { annotations, API_PORT, volumeNames } from './names.js';
+import { configVolume, fromSecret, podTemplate, unlessEmpty } from './pod.js';
+import type { ContainerSpec, Fragment } from './pod.js';
+import { connectionEnv, type WorkloadProps } from './workload.js';
+
+const CONTAINER = 'glance-api';
+const HEALTH_CHECK = { httpGet: { path: '/healthcheck', port: API_PORT } };
+
+const PROBES = {
+  // Up to five minutes to start, and ready within seconds of doing so.
+  startupProbe: { ...HEALTH_CHECK, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150 },
+  readinessProbe: { ...HEALTH_CHECK, periodSeconds: 15, timeoutSeconds: 10, failureThreshold: 3 },
+  // Long transfers can hold every worker, and a restart would cut them. A connection needs none.
+  livenessProbe: { tcpSocket: { port: API_PORT }, periodSeconds: 20, timeoutSeconds: 10 },
+};
+
+export interface GlanceApiProps extends WorkloadProps {
+  /** A `GlanceConfig`. Its features add their volumes and sidecars to the pods. */
+  readonly config: MountedConfig;
+  /** A `BackendsSecret`, or a Secret of your own with `backends.conf`. */
+  readonly backendsSecret: { readonly name: string };
+  /**
+   * A `ServicePassword`, or a Secret in which each `$` of the password is written `\$`.
+   * @default the resource's `serviceUser.secretRef`
+   */
+  readonly servicePassword?: SecretValue;
+}
+
+export function apiPodTemplate(props: GlanceApiProps): Fragment {
+  const { resource, config } = props;
+  const { deployment, openStackRelease } = resource.spec;
+  const sidecars = config.features.flatMap(
+    (feature) => feature.sidecar?.(configVolume(config.name)) ?? [],
+  );
+  return podTemplate(resource, {
+    component: 'api',
+    annotations: {
+      [annotations.connectionHash]: props.connection.hash,
+      [annotations.servicePasswordHash]: props.servicePassword?.hash,
+      [annotations.release]: openStackRelease,
+    },
+    containers: [apiContainer(props), ...sidecars],
+    fields: {
+      terminationGracePeriodSeconds:
+        deployment.terminationGracePeriodSeconds ??
+        DEPLOYMENT_DEFAULTS.terminationGracePeriodSeconds,
+      priorityClassName: unlessEmpty(deployment.priorityClassName),
+      topologySpreadConstraints: unlessEmpty(
+        deployment.topologySpreadConstraints ?? defaultSpread(resource.metadata.name),
+      ),
+    },
+  });
+}
+
+function apiContainer(props: GlanceApiProps): ContainerSpec {
+  const { resource, config } = props;
+  const { deployment, serviceUser } = resource.spec;
+  const { name, key } = props.servicePassword ?? serviceUser.secretRef;
+  const launch = launchOf(
+    resource.spec,
+    config.features.flatMap(({ beforeStart }) => beforeStart ?? []),
+  );
+  const drain = drainScript(
+    deployment.preStopSleepSeconds ?? DEPLOYMENT_DEFAULTS.preStopSleepSeconds,
+  );
+  return {
+    name: CONTAINER,
+    command: launch.command,
+    env: [
+      connectionEnv(props.connection),
+      fromSecret(environmentName('keystone_authtoken', 'password'), { name, key }),
+      ...launch.env,
+      ...config.features.flatMap(({ env }) => env ?? []),
+    ],
+    volumes: [
+      configVolume(config.name),
+      {
+        name: volumeNames.backends,
+        source: { secret: { secretName: props.backendsSecret.name } },
+        mountPaths: launch.backendsPaths,
+        readOnly: true,
+      },
+      ...config.features.flatMap(({ volumes }) => volumes ?? []),
+      ...databaseTlsVolumes(resource),
+    ],
+    resources: deployment.resources,
+    fields: {
+      ports: [{ name: CONTAINER, containerPort: API_PORT }],
+      ...PROBES,
+      lifecycle: { preStop: { exec: { command: ['/bin/sh', '-c', drain] } } },
+    },
+  };
+}
+
+/**
+ * Sleeps while the pod leaves its Service, then waits for the connections that are still
+ * established (state 01): both servers cut their transfers on SIGTERM. The grace period bounds it.
+ */
+function drainScript(sleepSeconds: number): string {
+  const port = API_PORT.toString(16).toUpperCase();
+  const established = `'^ *[0-9]+: [0-9A-F]+:${port} [0-9A-F:]+ 01 '`;
+  return `sleep ${sleepSeconds}; while grep -Eqs ${established} /proc/net/tcp /proc/net/tcp6; do sleep 1; done`;
+}
+
+function defaultSpread(glance: string): Fragment[] {
+  return ['topology.kubernetes.io/zone', 'kubernetes.io/hostname'].map((topologyKey) => ({
+    maxSkew: 1,
+    topologyKey,
+    whenUnsatisfiable: 'ScheduleAnyway',
+    labelSelector: { matchLabels: selectorLabels(glance) },
+  }));
+}

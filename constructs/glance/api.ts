@@ -1,0 +1,108 @@
+import { k8s } from 'cdk8s-plus-28';
+import { Construct } from 'constructs';
+import { selectorLabels, type GlanceResource } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { setChildOptions } from '../child.js';
+import { VerbatimObject } from '../verbatim.js';
+import { apiPodTemplate, type GlanceApiProps } from './api-pod.js';
+import { API_PORT, COMPONENT_LABEL, componentLabels } from './names.js';
+import { metadataOf, replicaRange } from './resource.js';
+import { dependOn } from './workload.js';
+
+export type { GlanceApiProps };
+
+const SURGE_FIRST = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
+
+/** The pods that serve the Image API, their Service, disruption budget and autoscaler. */
+export class GlanceApi extends Construct {
+  readonly deployment: VerbatimObject;
+  readonly service: k8s.KubeService;
+  readonly budget: k8s.KubePodDisruptionBudget;
+  /** Present with `spec.autoscaling`. */
+  readonly autoscaler?: k8s.KubeHorizontalPodAutoscalerV2;
+
+  constructor(scope: Construct, id: string, props: GlanceApiProps) {
+    super(scope, id);
+    this.deployment = addDeployment(this, props);
+    this.service = addService(this, props.resource);
+    this.budget = addBudget(this, props.resource);
+    this.autoscaler = addAutoscaler(this, props.resource);
+    this.autoscaler?.addDependency(this.deployment);
+  }
+}
+
+function addDeployment(scope: Construct, props: GlanceApiProps): VerbatimObject {
+  const { resource } = props;
+  const { name } = resource.metadata;
+  const { autoscaling, deployment: settings } = resource.spec;
+  const deployment = new VerbatimObject(scope, 'Deployment', {
+    kind: kinds.Deployment,
+    metadata: metadataOf(resource, { labels: componentLabels(name, 'api') }),
+    spec: {
+      replicas: autoscaling ? undefined : settings.replicas,
+      selector: { matchLabels: selectorLabels(name) },
+      strategy: settings.strategy ?? SURGE_FIRST,
+      template: apiPodTemplate(props),
+    },
+  });
+  setChildOptions(deployment, {
+    replaceOn: [['spec', 'selector']],
+    yields: autoscaling ? [['spec', 'replicas']] : [],
+  });
+  dependOn(deployment, props.config, props.backendsSecret, props.connection, props.servicePassword);
+  return deployment;
+}
+
+function addService(scope: Construct, resource: GlanceResource): k8s.KubeService {
+  return new k8s.KubeService(scope, 'Service', {
+    metadata: metadataOf(resource),
+    spec: {
+      selector: { ...selectorLabels(resource.metadata.name), [COMPONENT_LABEL]: 'api' },
+      ports: [
+        { protocol: 'TCP', port: API_PORT, targetPort: k8s.IntOrString.fromNumber(API_PORT) },
+      ],
+    },
+  });
+}
+
+function addBudget(scope: Construct, resource: GlanceResource): k8s.KubePodDisruptionBudget {
+  const one = k8s.IntOrString.fromNumber(1);
+  return new k8s.KubePodDisruptionBudget(scope, 'Budget', {
+    metadata: metadataOf(resource),
+    spec: {
+      selector: {
+        matchLabels: selectorLabels(resource.metadata.name),
+        matchExpressions: [{ key: 'batch.kubernetes.io/job-name', operator: 'DoesNotExist' }],
+      },
+      // Insisting on a lone pod would block every drain of its node.
+      ...(replicaRange(resource).min > 1 ? { minAvailable: one } : { maxUnavailable: one }),
+    },
+  });
+}
+
+function addAutoscaler(
+  scope: Construct,
+  resource: GlanceResource,
+): k8s.KubeHorizontalPodAutoscalerV2 | undefined {
+  const { autoscaling } = resource.spec;
+  if (!autoscaling) return undefined;
+  const { min, max } = replicaRange(resource);
+  const targets = {
+    cpu: autoscaling.targetCPUUtilization,
+    memory: autoscaling.targetMemoryUtilization,
+  };
+  return new k8s.KubeHorizontalPodAutoscalerV2(scope, 'Autoscaler', {
+    metadata: metadataOf(resource),
+    spec: {
+      scaleTargetRef: { ...k8s.KubeDeployment.GVK, name: resource.metadata.name },
+      minReplicas: min,
+      maxReplicas: max,
+      metrics: Object.entries(targets)
+        .filter(([, percent]) => percent !== undefined)
+        .map(([name, averageUtilization]) => ({
+          type: 'Resource',
+          resource: { name, target: { type: 'Utilization', averageUtilization } },
+        })),
+    },
+  });
+}

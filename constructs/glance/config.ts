@@ -1,0 +1,91 @@
+import { Construct } from 'constructs';
+import { storeIdOf, type GlanceBackendResource } from '../../crds/glance/index.js';
+import { loggingConfig } from '../config/logging.js';
+import { HashedConfigMap, HashedSecret } from '../config/objects.js';
+import { renderConfig } from '../config/pipeline.js';
+import { readPolicy } from '../config/policy.js';
+import { renderIni } from '../config/sections.js';
+import type { Sources } from '../config/sources.js';
+import { checkExtensions, coreSections, pluginSections } from './api-conf.js';
+import { withFields } from './define.js';
+import type { ApiFeature } from './features/feature.js';
+import { featuresOf } from './features/index.js';
+import { childNames } from './names.js';
+import { renderPaste } from './paste.js';
+import { fileNames, paths } from './paths.js';
+import { namespaceOf, type ResourceProps } from './resource.js';
+import { readStore } from './stores/index.js';
+
+export interface BackendsProps extends ResourceProps {
+  /** The stores to serve, exactly one of them the default. */
+  readonly backends: readonly GlanceBackendResource[];
+}
+
+export interface BackendsSecretProps extends BackendsProps {
+  /** The Secrets that the backends name. */
+  readonly sources: Sources;
+}
+
+/** The Secret with `backends.conf`: one section for each store, credentials included. */
+export class BackendsSecret extends HashedSecret {
+  constructor(scope: Construct, id: string, { resource, backends, sources }: BackendsSecretProps) {
+    const stores = backends.map(
+      (backend) => [storeIdOf(backend), readStore(backend, sources, backends)] as const,
+    );
+    super(scope, id, {
+      baseName: childNames.backendsSecretBase(resource.metadata.name),
+      namespace: namespaceOf(resource),
+      files: { [fileNames.backends]: renderIni(Object.fromEntries(stores)) },
+    });
+  }
+}
+
+/** A ConfigMap for pods to mount, and the features that it was written for. */
+export interface MountedConfig {
+  readonly name: string;
+  readonly features: readonly ApiFeature[];
+}
+
+export interface GlanceConfigProps extends BackendsProps {
+  /** Needed only for the ConfigMap that `policyOverrides.configMapRef` names. */
+  readonly sources?: Sources;
+  /** Features such as an `ImageCache`. Each takes the place of its field in the resource's spec. */
+  readonly features?: readonly ApiFeature[];
+}
+
+/** The ConfigMap with `glance-api.conf` and its companions. It holds no credential. */
+export class GlanceConfig extends Construct implements MountedConfig {
+  readonly configMap: HashedConfigMap;
+  readonly name: string;
+  readonly features: readonly ApiFeature[];
+
+  constructor(scope: Construct, id: string, props: GlanceConfigProps) {
+    super(scope, id);
+    const fields = (props.features ?? []).map((feature) => [feature.field, feature.props] as const);
+    const resource = withFields(props.resource, Object.fromEntries(fields));
+    const { spec } = resource;
+    checkExtensions(resource);
+    this.features = featuresOf(this, spec);
+
+    const logging = loggingConfig(spec.logging, paths.config);
+    const filters = this.features.flatMap(({ filter }) => filter ?? []);
+    this.configMap = new HashedConfigMap(this, 'ConfigMap', {
+      baseName: childNames.configMapBase(resource.metadata.name),
+      namespace: namespaceOf(resource),
+      files: renderConfig({
+        directory: paths.config,
+        mainFile: fileNames.api,
+        layers: [
+          pluginSections(resource),
+          coreSections(resource, props.backends),
+          logging.sections,
+          ...this.features.map(({ config }) => config),
+          spec.extraConfig,
+        ],
+        policy: readPolicy(spec.policyOverrides, props.sources ?? {}),
+        files: { ...logging.files, [fileNames.paste]: renderPaste(spec.middleware, filters) },
+      }),
+    });
+    this.name = this.configMap.name;
+  }
+}

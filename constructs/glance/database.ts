@@ -1,0 +1,79 @@
+import {
+  DATABASE_DEFAULTS,
+  usesDatabaseTls,
+  type GlanceResource,
+} from '../../crds/glance/index.js';
+import type { DatabaseAddress } from '../config/endpoints.js';
+import { mariaDbHost, type MariaDbDatabaseProps } from '../mariadb.js';
+import { maxConnections } from './connections.js';
+import { paths } from './paths.js';
+import type { MountedVolume } from './pod.js';
+import { namespaceOf } from './resource.js';
+
+const TLS_FILES = {
+  ssl_ca: `${paths.databaseTls}ca.crt`,
+  ssl_cert: `${paths.databaseTls}tls.crt`,
+  ssl_key: `${paths.databaseTls}tls.key`,
+};
+
+const TLS_OPTIONS = {
+  disabled: undefined,
+  prefer: TLS_FILES,
+  require: TLS_FILES,
+  'verify-ca': { ...TLS_FILES, ssl_verify_cert: 'true' },
+  'verify-full': { ...TLS_FILES, ssl_verify_cert: 'true', ssl_verify_identity: 'true' },
+};
+
+export function databaseAddress(resource: GlanceResource): DatabaseAddress {
+  const { clusterRef, host = '', port, database, tls } = resource.spec.database;
+  return {
+    host: clusterRef ? mariaDbHost(clusterRef.name, namespaceOf(resource)) : host,
+    port: port ?? DATABASE_DEFAULTS.port,
+    database,
+    options: TLS_OPTIONS[tls?.mode ?? 'disabled'],
+  };
+}
+
+/** The files that the database's URL names, for every container that connects. */
+export function databaseTlsVolumes({ spec }: GlanceResource): MountedVolume[] {
+  const { tls } = spec.database;
+  if (!tls || !usesDatabaseTls(spec.database)) return [];
+  const secret = (name: string, ...keys: string[]): object => ({
+    secret: { name, items: keys.map((key) => ({ key, path: key })) },
+  });
+  const sources = [
+    secret(tls.caBundleSecretRef.name, 'ca.crt'),
+    secret(tls.clientCertSecretRef.name, 'tls.crt', 'tls.key'),
+  ];
+  return [
+    {
+      name: 'db-tls',
+      source: { projected: { defaultMode: 0o400, sources } },
+      mountPaths: [paths.databaseTls],
+      readOnly: true,
+    },
+  ];
+}
+
+/** Whether the login is a MariaDB User of ours, named after the Glance. */
+export function hasManagedAccount({ spec: { database } }: GlanceResource): boolean {
+  return database.clusterRef !== undefined && database.credentialsMode !== 'Dynamic';
+}
+
+/** What a `MariaDbDatabase` needs for this Glance; nothing for an existing database. */
+export function managedDatabase(resource: GlanceResource): MariaDbDatabaseProps | undefined {
+  const { clusterRef, database, deletionPolicy, secretRef } = resource.spec.database;
+  if (!clusterRef) return undefined;
+  const account = {
+    passwordSecretKeyRef: { name: secretRef.name, key: 'password' },
+    maxUserConnections: maxConnections(resource),
+  };
+  return {
+    name: resource.metadata.name,
+    namespace: namespaceOf(resource),
+    clusterName: clusterRef.name,
+    database,
+    deletionPolicy,
+    account: hasManagedAccount(resource) ? account : undefined,
+  };
+}

@@ -1,0 +1,73 @@
+import { Construct } from 'constructs';
+import { DB_PURGE_DEFAULTS, splitTimeZone } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { VerbatimObject } from '../verbatim.js';
+import { withFields } from './define.js';
+import { childNames, commonLabels } from './names.js';
+import { shell, unlessEmpty } from './pod.js';
+import { metadataOf } from './resource.js';
+import { dependOn, MANAGE, managePodTemplate, type WorkloadProps } from './workload.js';
+
+/** Per table and run. One larger transaction could stall a Galera cluster. */
+const MAX_ROWS = 1000;
+
+/** A run that is stuck must end as a failure, or nothing would report it. */
+const DEADLINE_SECONDS = 3600;
+
+/** Each setting takes the place of the same one in the resource's `spec.dbPurge`. */
+export interface DbPurgeProps extends WorkloadProps {
+  /**
+   * How long a deleted row is kept.
+   * @default 30
+   */
+  readonly retentionDays?: number;
+  /** @default '1 0 * * *' */
+  readonly schedule?: string;
+  /**
+   * Also removes the rows of deleted images, which lets anyone claim their ids again.
+   * @default false
+   */
+  readonly purgeImagesTable?: boolean;
+  /** @default false */
+  readonly suspend?: boolean;
+}
+
+/** A CronJob that removes the rows which Glance only marks as deleted. */
+export class DbPurge extends Construct {
+  readonly cronJob: VerbatimObject;
+
+  constructor(scope: Construct, id: string, props: DbPurgeProps) {
+    super(scope, id);
+    const { resource, config, connection, ...given } = props;
+    const fields = unlessEmpty(given) && { dbPurge: { ...resource.spec.dbPurge, ...given } };
+    const { dbPurge = {} } = withFields(resource, fields).spec;
+    const { name } = resource.metadata;
+
+    const days = dbPurge.retentionDays ?? DB_PURGE_DEFAULTS.retentionDays;
+    // An image's own row can go only after the rows that refer to it.
+    const script = ['purge', ...(dbPurge.purgeImagesTable ? ['purge_images_table'] : [])]
+      .map((pass) => `${MANAGE.join(' ')} db ${pass} --age_in_days ${days} --max_rows ${MAX_ROWS}`)
+      .join(' && ');
+    const template = managePodTemplate(props, {
+      component: 'db-purge',
+      command: shell(script),
+      restartPolicy: 'OnFailure',
+    });
+
+    this.cronJob = new VerbatimObject(this, 'CronJob', {
+      kind: kinds.CronJob,
+      metadata: metadataOf(resource, { name: childNames.purgeCronJob(name) }),
+      spec: {
+        // A CronJob takes no `TZ=` in its schedule.
+        ...splitTimeZone(unlessEmpty(dbPurge.schedule) ?? DB_PURGE_DEFAULTS.schedule),
+        suspend: dbPurge.suspend ?? DB_PURGE_DEFAULTS.suspend,
+        concurrencyPolicy: 'Forbid',
+        jobTemplate: {
+          metadata: { labels: commonLabels(name) },
+          spec: { activeDeadlineSeconds: DEADLINE_SECONDS, template },
+        },
+      },
+    });
+    dependOn(this, config, connection);
+  }
+}

@@ -1,0 +1,43 @@
+import { Construct } from 'constructs';
+import { STAGING_DEFAULTS } from '../../../crds/glance/index.js';
+import { literalSections } from '../../config/oslo.js';
+import { paths } from '../paths.js';
+import type { MountedVolume } from '../pod.js';
+import type { ApiFeature } from './feature.js';
+
+export interface ScratchVolumesProps {
+  /**
+   * The size of each of the two volumes, beyond which the kubelet evicts the pod.
+   * @default '10Gi'
+   */
+  readonly sizeLimit?: string | number;
+  /**
+   * Sets no limit at all. It excludes `sizeLimit`.
+   * @default false
+   */
+  readonly unbounded?: boolean;
+}
+
+/** The node-local space that an image import passes through. */
+export class ScratchVolumes extends Construct implements ApiFeature {
+  readonly field = 'staging';
+  readonly config = literalSections({
+    os_glance_staging_store: { filesystem_store_datadir: paths.staging },
+    os_glance_tasks_store: { filesystem_store_datadir: paths.tasks },
+  });
+  readonly volumes: readonly MountedVolume[];
+
+  constructor(
+    scope: Construct,
+    id: string,
+    readonly props: ScratchVolumesProps = {},
+  ) {
+    super(scope, id);
+    const sizeLimit = props.sizeLimit ?? STAGING_DEFAULTS.sizeLimit;
+    const source = { emptyDir: props.unbounded ? {} : { sizeLimit: String(sizeLimit) } };
+    this.volumes = [
+      { name: 'staging', source, mountPaths: [paths.staging] },
+      { name: 'tasks-work', source, mountPaths: [paths.tasks] },
+    ];
+  }
+}

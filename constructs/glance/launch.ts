@@ -1,0 +1,104 @@
+import {
+  DEFAULT_EVENTLET_WORKERS,
+  launchMode,
+  UWSGI_DEFAULTS,
+  type ApiServerSpec,
+  type GlanceSpec,
+} from '../../crds/glance/index.js';
+import { environmentName } from '../config/oslo.js';
+import { API_PORT } from './names.js';
+import { paths } from './paths.js';
+import { shell, type EnvVar } from './pod.js';
+
+/** uWSGI refuses a chunk of exactly its limit, and clients send up to 64 MiB. */
+const CHUNK_LIMIT = 65 * 1024 * 1024;
+
+/** How long a transfer may stall. uWSGI's own 4 and 60 seconds cut slow clients and slow stores. */
+const STALL_SECONDS = 900;
+
+const IDLE_SECONDS = 60;
+
+const LOG_FORMAT =
+  '%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))';
+
+/** How the API's container starts. */
+export interface Launch {
+  readonly command: readonly string[];
+  readonly env: readonly EnvVar[];
+  /** Where the server looks for `backends.conf`. */
+  readonly backendsPaths: readonly string[];
+}
+
+const POD_IPS = { name: 'POD_IPS', valueFrom: { fieldRef: { fieldPath: 'status.podIPs' } } };
+
+/**
+ * The server's command line, behind a short script: only the pod knows whether it has an IPv6
+ * address, and listening on `::` fails where the kernel has no IPv6.
+ * @param beforeStart Further commands for that script.
+ */
+export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Launch {
+  const start = (...lines: string[]): string[] => [
+    ...shell([...beforeStart, ...lines].join('\n')),
+    'start',
+  ];
+  if (launchMode(spec.openStackRelease) === 'eventlet') {
+    const bindHost = environmentName('DEFAULT', 'bind_host');
+    return {
+      command: [
+        ...start(`case "$POD_IPS" in *:*) export ${bindHost}=:: ;; esac`, 'exec "$@"'),
+        ...['glance-api', '--config-dir', paths.config, '--config-dir', paths.backends],
+      ],
+      env: [POD_IPS],
+      backendsPaths: [paths.backends],
+    };
+  }
+  return {
+    command: [
+      ...start(
+        `case "$POD_IPS" in *:*) any='[::]' ;; *) any= ;; esac`,
+        `exec "$@" --http "$any:${API_PORT}"`,
+      ),
+      ...uwsgiCommand(spec.apiServer?.uwsgi),
+    ],
+    env: [
+      POD_IPS,
+      { name: 'OS_GLANCE_CONFIG_DIR', value: paths.config },
+      // An embedded Python does not fall back to UTF-8, and would fail to read such config.
+      { name: 'LANG', value: 'C.UTF-8' },
+    ],
+    backendsPaths: [paths.backends, paths.wsgiConfig],
+  };
+}
+
+/** `[DEFAULT] workers`, which only the eventlet server reads. */
+export function configuredWorkers({ apiServer, openStackRelease }: GlanceSpec): number | undefined {
+  const eventlet = launchMode(openStackRelease) === 'eventlet';
+  return apiServer?.workers ?? (eventlet ? DEFAULT_EVENTLET_WORKERS : undefined);
+}
+
+/** The processes in one pod that serve requests. */
+export function workerCount({ apiServer, extraConfig, openStackRelease }: GlanceSpec): number {
+  if (launchMode(openStackRelease) === 'uwsgi') {
+    return (apiServer?.uwsgi ?? UWSGI_DEFAULTS).processes;
+  }
+  const overridden = Number(extraConfig?.DEFAULT?.workers);
+  return overridden >= 1 ? Math.ceil(overridden) : (apiServer?.workers ?? DEFAULT_EVENTLET_WORKERS);
+}
+
+function uwsgiCommand(settings: ApiServerSpec['uwsgi'] = UWSGI_DEFAULTS): string[] {
+  const { processes, threads, httpKeepAlive, httpKeepAliveTimeout, harakiri } = settings;
+  // The option's value is the idle timeout, except that 1 means "on".
+  const keepAlive = `--http-keepalive=${Math.max(httpKeepAliveTimeout ?? IDLE_SECONDS, 2)}`;
+  return [
+    ['uwsgi', '--http-auto-chunked', '--http-chunked-input'],
+    httpKeepAlive ? [keepAlive] : [],
+    ['--chunked-input-limit', CHUNK_LIMIT],
+    ['--http-timeout', STALL_SECONDS, '--socket-timeout', STALL_SECONDS],
+    ['--log-master', '--log-format', LOG_FORMAT],
+    ['--module', 'glance.wsgi.api:application'],
+    ['--master', '--lazy-apps', '--need-app', '--processes', processes, '--threads', threads],
+    // Otherwise SIGTERM makes uWSGI reload.
+    ['--die-on-term'],
+    harakiri === undefined ? [] : ['--harakiri', harakiri],
+  ].flatMap((words) => words.map(String));
+}

@@ -1,0 +1,73 @@
+import type { Construct } from 'constructs';
+import {
+  selectorLabels,
+  type GlanceBackendResource,
+  type GlanceResource,
+} from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { memcachedServers, portOfUrl } from '../config/endpoints.js';
+import { VerbatimObject } from '../verbatim.js';
+import { databaseAddress } from './database.js';
+import { API_PORT } from './names.js';
+import { unlessEmpty, type Fragment } from './pod.js';
+import { metadataOf, namespaceOf, type ResourceProps } from './resource.js';
+import { storePorts } from './stores/index.js';
+
+const DNS = { ports: ['UDP', 'TCP'].map((protocol) => ({ protocol, port: 53 })) };
+
+export interface GlanceNetworkPolicyProps extends ResourceProps {
+  /** Every backend that names the Glance, ready or not. */
+  readonly backends: readonly GlanceBackendResource[];
+  /** Lets the operator's health check in. */
+  readonly operatorNamespace?: string;
+}
+
+/** The NetworkPolicy that `spec.networkPolicy` asks for, over the API's and the Jobs' pods. */
+export class GlanceNetworkPolicy extends VerbatimObject {
+  constructor(scope: Construct, id: string, props: GlanceNetworkPolicyProps) {
+    const { resource } = props;
+    const { networkPolicy, gateway } = resource.spec;
+    // A rule without peers would admit everyone.
+    if (!networkPolicy?.ingress.length) {
+      throw new Error('a GlanceNetworkPolicy needs a source in spec.networkPolicy.ingress');
+    }
+    const gatewayNamespace =
+      gateway && (unlessEmpty(gateway.parentRef.namespace) ?? namespaceOf(resource));
+    const namespaces = [gatewayNamespace, props.operatorNamespace].flatMap((name) =>
+      name ? { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } } } : [],
+    );
+    super(scope, id, {
+      kind: kinds.NetworkPolicy,
+      metadata: metadataOf(resource),
+      spec: {
+        podSelector: { matchLabels: selectorLabels(resource.metadata.name) },
+        policyTypes: ['Ingress', 'Egress'],
+        ingress: [{ ...tcp([API_PORT]), from: [...networkPolicy.ingress, ...namespaces] }],
+        egress: [
+          ...derivedEgress(resource, props.backends),
+          ...(networkPolicy.additionalEgress ?? []),
+        ],
+      },
+    });
+  }
+}
+
+/** Ports only: a policy cannot name a host. */
+function derivedEgress(
+  resource: GlanceResource,
+  backends: readonly GlanceBackendResource[],
+): Fragment[] {
+  const { cache, keystoneEndpoint } = resource.spec;
+  const portsByService = [
+    [databaseAddress(resource).port],
+    memcachedServers(cache).map(({ port }) => port),
+    storePorts(backends),
+    [portOfUrl(keystoneEndpoint) ?? []].flat(),
+  ];
+  // A rule without ports would open them all.
+  return [DNS, ...portsByService.filter((ports) => ports.length > 0).map(tcp)];
+}
+
+function tcp(ports: readonly number[]): Fragment {
+  return { ports: [...new Set(ports)].map((port) => ({ protocol: 'TCP', port })) };
+}

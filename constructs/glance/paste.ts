@@ -1,0 +1,67 @@
+import type { GlanceSpec } from '../../crds/glance/index.js';
+import { renderIni, type Options, type Sections } from '../config/sections.js';
+import type { PasteFilter } from './features/feature.js';
+
+const FACTORY = 'paste.filter_factory';
+const ROOT_FACTORY = { 'paste.composite_factory': 'glance.api:root_app_factory' };
+
+/** In the order in which a request meets them. */
+const FIXED_FILTERS: Sections = {
+  cors: {
+    [FACTORY]: 'oslo_middleware.cors:filter_factory',
+    oslo_config_project: 'glance',
+    oslo_config_program: 'glance-api',
+  },
+  http_proxy_to_wsgi: { [FACTORY]: 'oslo_middleware:HTTPProxyToWSGI.factory' },
+  versionnegotiation: {
+    [FACTORY]: 'glance.api.middleware.version_negotiation:VersionNegotiationFilter.factory',
+  },
+  authtoken: {
+    [FACTORY]: 'keystonemiddleware.auth_token:filter_factory',
+    delay_auth_decision: 'true',
+  },
+  context: { [FACTORY]: 'glance.api.middleware.context:ContextMiddleware.factory' },
+};
+
+const APPS: Sections = {
+  // The health check stands outside the pipeline, so that probes need neither token nor Keystone.
+  'composite:glance-api-keystone': { ...ROOT_FACTORY, '/': 'api', '/healthcheck': 'healthcheck' },
+  'composite:rootapp': { ...ROOT_FACTORY, '/': 'apiversions', '/v2': 'apiv2app' },
+  'app:healthcheck': {
+    'paste.app_factory': 'oslo_middleware:Healthcheck.app_factory',
+    backends: 'disable_by_file',
+    disable_by_file_path: '/etc/glance/healthcheck_disable',
+  },
+  'app:apiversions': { 'paste.app_factory': 'glance.api.versions:create_resource' },
+  'app:apiv2app': { 'paste.app_factory': 'glance.api.v2.router:API.factory' },
+};
+
+type Filter = readonly [name: string, options: Options];
+
+/** The text of `glance-api-paste.ini`. */
+export function renderPaste(
+  middleware: GlanceSpec['middleware'] = [],
+  featureFilters: readonly PasteFilter[],
+): string {
+  const placed = (where: 'before' | 'after'): Filter[] =>
+    middleware
+      .filter(({ position }) => position === where)
+      .map(({ name, config, filterFactory }) => [name, { ...config, [FACTORY]: filterFactory }]);
+  const fixed = Object.entries(FIXED_FILTERS);
+  const pipeline = [
+    ...placed('before'),
+    ...fixed,
+    ...placed('after'),
+    ...featureFilters.map(({ name, factory }): Filter => [name, { [FACTORY]: factory }]),
+  ];
+  // A fixed filter's section wins over a middleware of the same name.
+  const filters = [...pipeline, ...fixed].map(([name, options]): Filter => [
+    `filter:${name}`,
+    options,
+  ]);
+  return renderIni({
+    ...APPS,
+    ...Object.fromEntries(filters),
+    'pipeline:api': { pipeline: [...pipeline.map(([name]) => name), 'rootapp'].join(' ') },
+  });
+}

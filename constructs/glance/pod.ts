@@ -1,0 +1,137 @@
+import { imageReference, type GlanceResource } from '../../crds/glance/index.js';
+import { componentLabels, volumeNames, type Component } from './names.js';
+import { paths } from './paths.js';
+
+/** The `openstack` user and group of the images. */
+const OPENSTACK_ID = 42424;
+
+type Strings = Readonly<Record<string, string>>;
+
+/** Part of a manifest as plain JSON, so that users' fragments lose nothing (see `VerbatimObject`). */
+export type Fragment = Readonly<Record<string, unknown>>;
+
+export interface EnvVar {
+  readonly name: string;
+  readonly value?: string;
+  readonly valueFrom?: unknown;
+}
+
+/** A volume, and where containers see it. */
+export interface MountedVolume {
+  readonly name: string;
+  /** Such as `{ emptyDir: {} }`. */
+  readonly source: Fragment;
+  readonly mountPaths: readonly string[];
+  readonly readOnly?: true;
+}
+
+export interface ContainerSpec {
+  readonly name: string;
+  readonly command: readonly string[];
+  readonly env?: readonly EnvVar[];
+  readonly volumes: readonly MountedVolume[];
+  readonly resources: unknown;
+  /** Further fields of the container: ports, probes, hooks. */
+  readonly fields?: Fragment;
+}
+
+export interface PodSpec {
+  readonly component: Component;
+  /** The first is the main one, which also gets `deployment.env`. */
+  readonly containers: readonly [ContainerSpec, ...ContainerSpec[]];
+  readonly annotations?: Readonly<Record<string, string | undefined>>;
+  /** Further fields of the pod's spec. */
+  readonly fields?: Fragment;
+}
+
+/** A pod template with what all of a Glance's pods share: image, placement and security. */
+export function podTemplate(resource: GlanceResource, pod: PodSpec): Fragment {
+  const { deployment, image } = resource.spec;
+  const jobs = pod.component === 'api' ? undefined : resource.spec.jobs;
+  const [main, ...sidecars] = pod.containers;
+  const env = lastOfEachName([...(main.env ?? []), ...(deployment.env ?? [])]);
+  const volumes = lastOfEachName(pod.containers.flatMap((container) => container.volumes));
+  return {
+    metadata: {
+      labels: {
+        ...deployment.podLabels,
+        ...jobs?.podLabels,
+        ...componentLabels(resource.metadata.name, pod.component),
+      },
+      annotations: unlessEmpty({
+        ...deployment.podAnnotations,
+        ...jobs?.podAnnotations,
+        ...withValues(pod.annotations),
+      }),
+    },
+    spec: {
+      containers: [{ ...main, env }, ...sidecars].map((spec) => container(resource, spec)),
+      volumes: volumes.map(({ name, source }) => ({ name, ...source })),
+      securityContext: deployment.assignedUser ? undefined : { fsGroup: OPENSTACK_ID },
+      serviceAccountName: unlessEmpty(deployment.serviceAccountName),
+      imagePullSecrets: unlessEmpty(image.pullSecrets),
+      nodeSelector: unlessEmpty(deployment.nodeSelector),
+      tolerations: unlessEmpty(deployment.tolerations),
+      affinity: unlessEmpty(deployment.affinity),
+      ...pod.fields,
+    },
+  };
+}
+
+export function configVolume(configMapName: string): MountedVolume {
+  return {
+    name: volumeNames.config,
+    source: { configMap: { name: configMapName } },
+    mountPaths: [paths.config],
+    readOnly: true,
+  };
+}
+
+export function fromSecret(name: string, secretKeyRef: { name: string; key: string }): EnvVar {
+  return { name, valueFrom: { secretKeyRef } };
+}
+
+export function shell(script: string): string[] {
+  return ['/bin/sh', '-eu', '-c', script];
+}
+
+/** The API server drops an empty list, map or string, which would then read as drift. */
+export function unlessEmpty<T extends object | string>(value: T | undefined): T | undefined {
+  return value !== undefined && Object.keys(value).length > 0 ? value : undefined;
+}
+
+function container(resource: GlanceResource, spec: ContainerSpec): Fragment {
+  const { deployment, image } = resource.spec;
+  return {
+    name: spec.name,
+    image: imageReference(image),
+    imagePullPolicy: image.pullPolicy,
+    command: spec.command,
+    env: spec.env,
+    resources: spec.resources,
+    volumeMounts: spec.volumes.flatMap(({ name, mountPaths, readOnly }) =>
+      mountPaths.map((mountPath) => ({ name, mountPath, readOnly })),
+    ),
+    securityContext: {
+      ...(!deployment.assignedUser && { runAsUser: OPENSTACK_ID, runAsGroup: OPENSTACK_ID }),
+      runAsNonRoot: true,
+      readOnlyRootFilesystem: true,
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ['ALL'] },
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    ...spec.fields,
+  };
+}
+
+/** Server-side apply refuses a list that repeats a name. */
+function lastOfEachName<T extends { readonly name: string }>(items: readonly T[]): T[] {
+  return [...new Map(items.map((item) => [item.name, item])).values()];
+}
+
+function withValues(record: PodSpec['annotations']): Strings {
+  return Object.fromEntries(
+    Object.entries(record ?? {}).flatMap(([key, value]) => (value ? [[key, value]] : [])),
+  );
+}

@@ -1,0 +1,40 @@
+import type { GlanceResource } from '../../crds/glance/index.js';
+import type { ObjectMeta } from '../../crds/object.js';
+import { API_PORT, commonLabels } from './names.js';
+
+type Metadata = Pick<ObjectMeta, 'name' | 'namespace' | 'labels' | 'annotations'>;
+
+export interface ResourceProps {
+  /** The Glance, admitted: what `defineGlance` returns. */
+  readonly resource: GlanceResource;
+}
+
+export function namespaceOf({ metadata }: GlanceResource): string {
+  return metadata.namespace ?? 'default';
+}
+
+/** A child's metadata. By default it has the Glance's name and the common labels. */
+export function metadataOf(resource: GlanceResource, metadata?: Partial<Metadata>): Metadata {
+  const { name } = resource.metadata;
+  return { name, namespace: namespaceOf(resource), labels: commonLabels(name), ...metadata };
+}
+
+/** The fewest and the most API pods that may be asked for. */
+export function replicaRange({ spec }: GlanceResource): { min: number; max: number } {
+  const { replicas } = spec.deployment;
+  return {
+    min: spec.autoscaling?.minReplicas ?? replicas,
+    max: spec.autoscaling?.maxReplicas ?? replicas,
+  };
+}
+
+/** The URL of the Service. */
+export function localEndpoint(resource: GlanceResource, clusterDomain = 'cluster.local'): string {
+  return `http://${resource.metadata.name}.${namespaceOf(resource)}.svc.${clusterDomain}:${API_PORT}/`;
+}
+
+/** The URL for clients: the gateway's if there is one, else the Service's. */
+export function endpointOf(resource: GlanceResource, clusterDomain?: string): string {
+  const { gateway } = resource.spec;
+  return gateway ? `https://${gateway.hostname}/` : localEndpoint(resource, clusterDomain);
+}

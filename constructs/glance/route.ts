@@ -1,0 +1,51 @@
+import type { Construct } from 'constructs';
+import { DEFAULT_GATEWAY_PATH } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { VerbatimObject } from '../verbatim.js';
+import { API_PORT } from './names.js';
+import { unlessEmpty } from './pod.js';
+import { metadataOf, type ResourceProps } from './resource.js';
+
+/** Gateways end a request after seconds by default, and an image can take hours. */
+const REQUEST_TIMEOUT = '4h';
+
+/** The HTTPRoute that `spec.gateway` asks for. */
+export class GlanceRoute extends VerbatimObject {
+  constructor(scope: Construct, id: string, { resource }: ResourceProps) {
+    const { gateway } = resource.spec;
+    if (!gateway) throw new Error('a GlanceRoute needs spec.gateway');
+    const { parentRef, hostname, path = DEFAULT_GATEWAY_PATH } = gateway;
+    super(scope, id, {
+      kind: kinds.HTTPRoute,
+      metadata: metadataOf(resource, { annotations: gateway.annotations }),
+      // The schema's defaults are spelled out, so that GitOps tools see no difference.
+      spec: {
+        parentRefs: [
+          {
+            group: 'gateway.networking.k8s.io',
+            kind: 'Gateway',
+            name: parentRef.name,
+            namespace: unlessEmpty(parentRef.namespace),
+            sectionName: unlessEmpty(parentRef.sectionName),
+          },
+        ],
+        hostnames: [hostname],
+        rules: [
+          {
+            matches: [{ path: { type: 'PathPrefix', value: path.replace(/^\/?/, '/') } }],
+            backendRefs: [
+              {
+                group: '',
+                kind: 'Service',
+                name: resource.metadata.name,
+                port: API_PORT,
+                weight: 1,
+              },
+            ],
+            timeouts: { request: REQUEST_TIMEOUT },
+          },
+        ],
+      },
+    });
+  }
+}

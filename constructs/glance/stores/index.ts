@@ -1,0 +1,73 @@
+import {
+  storeIdOf,
+  type GlanceBackendResource,
+  type GlanceBackendSpec,
+} from '../../../crds/glance/index.js';
+import { InputError } from '../../config/input-error.js';
+import { literalOptions } from '../../config/oslo.js';
+import { byBytes, type Options } from '../../config/sections.js';
+import type { Sources } from '../../config/sources.js';
+import { s3Store } from './s3.js';
+import type { StoreType } from './store-type.js';
+
+const STORE_TYPES: Record<GlanceBackendSpec['type'], StoreType> = { S3: s3Store };
+
+/**
+ * A backend's section of `backends.conf`, credentials included.
+ * @param siblings The backends of the same Glance. Of two with one store id, the older keeps it.
+ * @throws InputError if the id is taken, or a credential is absent or unrepresentable.
+ */
+export function readStore(
+  backend: GlanceBackendResource,
+  sources: Sources,
+  siblings: readonly GlanceBackendResource[] = [],
+): Options {
+  // oslo.config does not tell sections apart by case.
+  const id = storeIdOf(backend).toLowerCase();
+  const holder = siblings.find(
+    (other) => storeIdOf(other).toLowerCase() === id && isOlder(other, backend),
+  );
+  if (holder) {
+    throw new InputError(
+      'Invalid',
+      { kind: backend.kind, name: backend.metadata.name, key: 'spec.storeID' },
+      `has the store id "${storeIdOf(backend)}", which "${holder.metadata.name}" already uses`,
+    );
+  }
+  const { spec } = backend;
+  return { ...spec.extraOptions, ...literalOptions(STORE_TYPES[spec.type].options(spec, sources)) };
+}
+
+/** The items of `enabled_backends`. */
+export function enabledBackends(backends: readonly GlanceBackendResource[]): string[] {
+  return backends
+    .toSorted((a, b) => byBytes(storeIdOf(a), storeIdOf(b)))
+    .map((backend) => `${storeIdOf(backend)}:${STORE_TYPES[backend.spec.type].driver}`);
+}
+
+/** @throws InputError unless exactly one backend is the default. */
+export function defaultBackend(
+  glance: string,
+  backends: readonly GlanceBackendResource[],
+): GlanceBackendResource {
+  const marked = backends.filter(({ spec }) => spec.isDefault);
+  if (marked[0] && marked.length === 1) return marked[0];
+  const found = marked.map(({ metadata }) => `"${metadata.name}"`).join(' and ') || 'none';
+  throw new InputError(
+    'Invalid',
+    { kind: 'Glance', name: glance },
+    `needs exactly one GlanceBackend with isDefault: true, and has ${found}`,
+  );
+}
+
+/** The distinct ports of the backends' servers, ascending. */
+export function storePorts(backends: readonly GlanceBackendResource[]): number[] {
+  const ports = backends.flatMap(({ spec }) => STORE_TYPES[spec.type].ports(spec));
+  return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+function isOlder(a: GlanceBackendResource, b: GlanceBackendResource): boolean {
+  const age = ({ metadata }: GlanceBackendResource): string =>
+    `${metadata.creationTimestamp ?? 'not yet created'} ${metadata.name}`;
+  return age(a) < age(b);
+}

@@ -1,0 +1,56 @@
+import { Construct } from 'constructs';
+import { environmentName } from '../config/oslo.js';
+import type { SecretValue } from './credentials.js';
+import { databaseTlsVolumes } from './database.js';
+import type { Component } from './names.js';
+import { paths } from './paths.js';
+import { configVolume, fromSecret, podTemplate, unlessEmpty } from './pod.js';
+import type { EnvVar, Fragment, PodSpec } from './pod.js';
+import type { ResourceProps } from './resource.js';
+
+/** `glance-manage` with its config, as arguments. */
+export const MANAGE = ['glance-manage', '--config-dir', paths.config] as const;
+
+const JOB_RESOURCES = { requests: { cpu: '100m', memory: '256Mi' }, limits: { memory: '512Mi' } };
+
+export interface WorkloadProps extends ResourceProps {
+  /** A `GlanceConfig`, or the name of a ConfigMap that one has made. */
+  readonly config: { readonly name: string };
+  /** A `DatabaseConnection`, or a Secret of your own with an SQLAlchemy URL. */
+  readonly connection: SecretValue;
+}
+
+export function connectionEnv({ name, key }: SecretValue): EnvVar {
+  return fromSecret(environmentName('database', 'connection'), { name, key });
+}
+
+/** Makes `workload` wait for each input that is a construct. One given by name exists already. */
+export function dependOn(workload: Construct, ...inputs: unknown[]): void {
+  workload.node.addDependency(...inputs.filter((input) => Construct.isConstruct(input)));
+}
+
+export interface ManagePod extends Pick<PodSpec, 'annotations'> {
+  readonly component: Exclude<Component, 'api'>;
+  readonly command: readonly string[];
+  readonly restartPolicy: 'Never' | 'OnFailure';
+  readonly env?: readonly EnvVar[];
+}
+
+/** The template of a pod that runs `glance-manage` against the database. */
+export function managePodTemplate(props: WorkloadProps, pod: ManagePod): Fragment {
+  const { resource, config, connection } = props;
+  return podTemplate(resource, {
+    component: pod.component,
+    annotations: pod.annotations,
+    containers: [
+      {
+        name: pod.component,
+        command: pod.command,
+        env: [connectionEnv(connection), ...(pod.env ?? [])],
+        volumes: [configVolume(config.name), ...databaseTlsVolumes(resource)],
+        resources: unlessEmpty(resource.spec.jobs?.resources) ?? JOB_RESOURCES,
+      },
+    ],
+    fields: { restartPolicy: pod.restartPolicy },
+  });
+}

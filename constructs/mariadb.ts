@@ -1,0 +1,80 @@
+import { ApiObject } from 'cdk8s';
+import { Construct } from 'constructs';
+import { kinds, type Kind } from '../crds/kinds.js';
+import { setChildOptions } from './child.js';
+
+export interface MariaDbAccount {
+  /** The Secret and key that hold the account's password. */
+  readonly passwordSecretKeyRef: { readonly name: string; readonly key: string };
+  /** @default 10, the MariaDB operator's own */
+  readonly maxUserConnections?: number;
+}
+
+export interface MariaDbDatabaseProps {
+  /** The name of each object, and of the account. */
+  readonly name: string;
+  /** @default the chart's namespace */
+  readonly namespace?: string;
+  /** The MariaDB resource, in the same namespace. */
+  readonly clusterName: string;
+  /** The name of the schema. */
+  readonly database: string;
+  /**
+   * Whether deleting the Database object drops the schema.
+   * @default 'Retain'
+   */
+  readonly deletionPolicy?: 'Retain' | 'Delete';
+  /** @default no User and no Grant, for logins that are issued elsewhere */
+  readonly account?: MariaDbAccount;
+}
+
+/** A schema and an account with all rights to it, as objects of the MariaDB operator. */
+export class MariaDbDatabase extends Construct {
+  readonly database: ApiObject;
+  readonly user?: ApiObject;
+  readonly grant?: ApiObject;
+
+  readonly #props: MariaDbDatabaseProps;
+
+  constructor(scope: Construct, id: string, props: MariaDbDatabaseProps) {
+    super(scope, id);
+    this.#props = props;
+    const { name, database, deletionPolicy, account } = props;
+
+    this.database = this.#add(kinds.Database, {
+      immutable: { name: database, characterSet: 'utf8', collate: 'utf8_general_ci' },
+      mutable: { cleanupPolicy: deletionPolicy === 'Delete' ? 'Delete' : 'Skip' },
+    });
+    if (!account) return;
+
+    this.user = this.#add(kinds.User, { mutable: account });
+    this.grant = this.#add(kinds.Grant, {
+      immutable: { privileges: ['ALL PRIVILEGES'], database, table: '*', username: name },
+    });
+    this.grant.addDependency(this.database, this.user);
+  }
+
+  /** The MariaDB operator's webhook refuses a change to `mariaDbRef` or an `immutable` field. */
+  #add({ apiVersion, kind }: Kind, spec: { immutable?: object; mutable?: object }): ApiObject {
+    const { name, namespace, clusterName } = this.#props;
+    const object = new ApiObject(this, kind, {
+      apiVersion,
+      kind,
+      metadata: { name, namespace },
+      spec: { mariaDbRef: { name: clusterName }, ...spec.immutable, ...spec.mutable },
+    });
+    setChildOptions(object, {
+      replaceOn: [
+        ['spec', 'mariaDbRef', 'name'],
+        ...Object.keys(spec.immutable ?? {}).map((field) => ['spec', field]),
+      ],
+      yields: [['spec', 'mariaDbRef', 'waitForIt']],
+    });
+    return object;
+  }
+}
+
+/** The address of a MariaDB resource's Service. */
+export function mariaDbHost(clusterName: string, namespace: string): string {
+  return `${clusterName}.${namespace}.svc`;
+}
