@@ -23,6 +23,10 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
+export function isKind(object: Pick<Kind, 'apiVersion' | 'kind'>, kind: Kind): boolean {
+  return object.apiVersion === kind.apiVersion && object.kind === kind.kind;
+}
+
 const MARIADB = 'k8s.mariadb.com/v1alpha1';
 const EXTERNAL_SECRETS = 'external-secrets.io/v1';
 

@@ -7,6 +7,12 @@ const program = new Command('glance-operator')
   .description('Runs OpenStack Glance on Kubernetes.')
   .showHelpAfterError('Add --help for the usage.');
 
+program
+  .command('validate')
+  .description('Check resources as admission would, without a cluster.')
+  .argument('<file...>', 'YAML or JSON files, folders of them, or - for standard input')
+  .action(async (files: string[]) => (await import('./validate.js')).validate(files));
+
 // A reader such as `head` may close the pipe before we are done.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;

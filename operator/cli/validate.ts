@@ -1,0 +1,22 @@
+import { families } from '../../crds/families.js';
+import { formatProblem, isError, loadFiles } from '../files/index.js';
+
+/** Admission without a cluster. Problems go to standard error, and a summary to standard output. */
+export async function validate(paths: readonly string[]): Promise<void> {
+  const { resources, others, problems } = await loadFiles(paths, families);
+  if (problems.length > 0) console.error(problems.map(formatProblem).join('\n'));
+
+  const errors = problems.filter(isError).length;
+  const summary = [
+    count(resources.length, 'valid resource'),
+    count(errors, 'error'),
+    count(problems.length - errors, 'warning'),
+    ...(others.length > 0 ? [`${count(others.length, 'object')} of other kinds passed over`] : []),
+  ];
+  console.log(summary.join(', '));
+  if (errors > 0) process.exitCode = 1;
+}
+
+function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}

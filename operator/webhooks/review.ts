@@ -1,0 +1,130 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import type { Cause, Lookup, ServedKind, Violation } from '../../crds/family.js';
+import { groupOf } from '../../crds/kinds.js';
+import type { Resource } from '../../crds/object.js';
+import { valueAt, type Path } from '../../crds/schema/path.js';
+
+/** The part of an AdmissionReview that we read. */
+export const admissionReview = z.object({
+  request: z.object({
+    uid: z.string(),
+    operation: z.string(),
+    name: z.string().optional(),
+    object: z.unknown().optional(),
+    oldObject: z.unknown().optional(),
+  }),
+});
+
+export type ReviewRequest = z.output<typeof admissionReview>['request'];
+
+export interface ReviewResponse {
+  readonly allowed: boolean;
+  readonly warnings?: readonly string[];
+  readonly status?: object;
+  readonly patchType?: 'JSONPatch';
+  readonly patch?: string;
+}
+
+/** How the API server words each class of error. */
+const LABELS: Record<Cause, string> = {
+  Duplicate: 'Duplicate value',
+  Forbidden: 'Forbidden',
+  Invalid: 'Invalid value',
+  NotFound: 'Not found',
+  Required: 'Required value',
+};
+
+/** Adds only what is missing, so that nothing the user wrote, not even `[]`, is rewritten. */
+export function mutate(kind: ServedKind, request: ReviewRequest): ReviewResponse {
+  if (!changesSpec(request)) return { allowed: true };
+  const { fills, warnings } = kind.defaults(request.object);
+  if (fills.length === 0) return { allowed: true };
+  const patch = fills.map(({ at, value }) => ({ op: 'add', path: pointer(at), value }));
+  return {
+    allowed: true,
+    warnings,
+    patchType: 'JSONPatch',
+    patch: Buffer.from(JSON.stringify(patch)).toString('base64'),
+  };
+}
+
+export async function validate(
+  kind: ServedKind,
+  request: ReviewRequest,
+  lookup: Lookup,
+): Promise<ReviewResponse> {
+  if (!changesSpec(request)) return { allowed: true };
+  const { candidate, warnings, ...admission } = kind.admit(request.object, {
+    operation: request.operation === 'CREATE' ? 'create' : 'update',
+    previous: request.oldObject,
+    // The API server has pruned them, so any that is left comes from a CRD newer than we are.
+    unknownFields: 'drop',
+  });
+  const violations = [
+    ...admission.violations,
+    ...(candidate ? await inCluster(kind, candidate, lookup) : []),
+  ];
+  if (violations.length === 0) return { allowed: true, warnings };
+  const name = candidate?.metadata.name ?? request.name ?? '';
+  return { allowed: false, warnings, status: invalidStatus(kind, name, violations) };
+}
+
+/** Repeats the match condition, for configurations that lack it. */
+function changesSpec({ operation, object, oldObject }: ReviewRequest): boolean {
+  if (operation !== 'UPDATE') return operation === 'CREATE';
+  return !isDeepStrictEqual(valueAt(object, ['spec']), valueAt(oldObject, ['spec']));
+}
+
+async function inCluster(
+  kind: ServedKind,
+  resource: Resource,
+  lookup: Lookup,
+): Promise<Violation[]> {
+  const checks = (kind.requires?.(resource) ?? []).map(
+    async ({ kind: required, name, field }): Promise<readonly Violation[]> => {
+      const namespace = required.namespaced ? resource.metadata.namespace : undefined;
+      if (await lookup.get(required, namespace, name)) return [];
+      return [
+        {
+          field,
+          message: `${required.kind} ${JSON.stringify(name)} does not exist`,
+          cause: 'NotFound',
+        },
+      ];
+    },
+  );
+  if (kind.conflicts) checks.push(kind.conflicts(resource, lookup));
+
+  // A rule that cannot be checked refuses, and the other violations are still told.
+  const unchecked = (error: unknown): Violation[] => {
+    const cause = error instanceof Error ? error.message : String(error);
+    return [
+      { field: 'spec', message: `could not be checked against the cluster; try again: ${cause}` },
+    ];
+  };
+  return (await Promise.all(checks.map((check) => check.catch(unchecked)))).flat();
+}
+
+function invalidStatus(kind: ServedKind, name: string, violations: readonly Violation[]): object {
+  const group = groupOf(kind.apiVersion);
+  const causes = violations.map(({ field, message, cause = 'Invalid' }) => ({
+    field,
+    reason: `FieldValue${cause}`,
+    message: `${LABELS[cause]}: ${message}`,
+  }));
+  const list = causes.map(({ field, message }) => `${field}: ${message}`).join(', ');
+  return {
+    status: 'Failure',
+    code: 422,
+    reason: 'Invalid',
+    message: `${kind.kind}.${group} "${name}" is invalid: ${causes.length > 1 ? `[${list}]` : list}`,
+    details: { group, kind: kind.kind, name, causes },
+  };
+}
+
+function pointer(path: Path): string {
+  return path
+    .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`)
+    .join('');
+}
