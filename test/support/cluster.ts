@@ -4,7 +4,7 @@ import { kinds } from '../../crds/kinds.js';
 import { Client, ignoring } from '../../tools/cluster/client.js';
 import { readKubeconfig, writeKubeconfig } from '../../tools/cluster/kubeconfig.js';
 import type { RuleInput } from '../../tools/cluster/stand-ins/pods/rules.js';
-import { RULES_CONFIG_MAP } from '../../tools/cluster/stand-ins/pods/rules-name.js';
+import { RULES_CONFIG_MAP } from '../../tools/cluster/stand-ins/controls.js';
 
 export { ApiError, Client } from '../../tools/cluster/client.js';
 export { neighbourCrds, ownCrds } from '../../tools/cluster/manifests.js';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { kinds } from '../../../../crds/kinds.js';
 import type { Client } from '../../client.js';
 import type { Pod } from './pod.js';
-import { RULES_CONFIG_MAP } from './rules-name.js';
+import { RULES_CONFIG_MAP } from '../controls.js';
 
 /** Behaviours that decide a pod's status. */
 export const FATES = [
