@@ -1,0 +1,25 @@
+# A Glance on a database, a cache and a Keystone that exist already.
+apiVersion: glance.openstack.c5c3.io/v1alpha1
+kind: Glance
+metadata:
+  name: glance
+  namespace: openstack
+spec:
+  openStackRelease: '2026.1'
+  image:
+    repository: registry.example.com/glance
+    tag: '2026.1'
+  deployment:
+    replicas: 2
+  database:
+    host: mariadb.example.com
+    database: glance
+    secretRef:
+      name: glance-database
+  cache:
+    servers:
+      - memcached.example.com:11211
+  keystoneEndpoint: https://keystone.example.com/v3
+  serviceUser:
+    secretRef:
+      name: glance-service-user

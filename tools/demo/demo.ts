@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { idOf } from '../../constructs/child.js';
+import type { KubeObject, Resource } from '../../crds/object.js';
+import { freePort, interrupted, startServer, type Server } from '../cluster/process.js';
+import { lastLines, step } from '../setup/step.js';
+import { childTable, conditionTable, isReady } from './report.js';
+import type { Stage } from './stage.js';
+
+/** Runs the operator on `stage` until Ctrl-C, or with `once` until the Glance is Ready. */
+export async function runDemo(stage: Stage, { once }: { once: boolean }): Promise<void> {
+  const log = join(dirname(stage.kubeconfig), 'operator.log');
+  let operator: Server | undefined;
+  try {
+    const glance = stage.examples.find(({ kind }) => kind === 'Glance');
+    if (!glance) throw new Error('examples/ holds no Glance.');
+    for (const object of stage.examples) await stage.client.apply(object);
+    const addresses = { metrics: await freeAddress(), probes: await freeAddress() };
+    const stopped = interrupted();
+    operator = startOperator(stage, addresses, log);
+
+    const ready = await Promise.race([awaitReady(stage, operator, glance), stopped]);
+    if (typeof ready === 'string') throw new Error(`Stopped before ${idOf(glance)} was Ready.`);
+    console.log(`\n${idOf(glance)} is Ready. Its children:\n`);
+    console.log(`${await childTable(stage.client, ready)}\n\n${stage.note}`);
+    if (once) return;
+
+    console.log(invitation(stage, glance, addresses.metrics, log));
+    if (!(await Promise.race([stopped, operator.exited]))) {
+      throw new Error(`The operator ended:\n${lastLines(readFileSync(log, 'utf8'))}`);
+    }
+  } finally {
+    await operator?.stop('SIGTERM');
+    await stage.stop();
+  }
+}
+
+async function freeAddress(): Promise<string> {
+  return `127.0.0.1:${await freePort()}`;
+}
+
+function startOperator(
+  { kubeconfig }: Stage,
+  { metrics, probes }: Record<'metrics' | 'probes', string>,
+  log: string,
+): Server {
+  const flags = [
+    '--enable-webhooks=false',
+    `--metrics-bind-address=${metrics}`,
+    `--health-probe-bind-address=${probes}`,
+  ];
+  const env = { ...process.env, KUBECONFIG: kubeconfig };
+  return startServer({
+    name: 'The operator',
+    command: ['glance-operator', 'run', ...flags],
+    env,
+    log,
+  });
+}
+
+async function awaitReady(
+  { client }: Stage,
+  operator: Server,
+  glance: KubeObject,
+): Promise<Resource> {
+  const { name, namespace } = glance.metadata;
+  const read = (): Promise<Resource> => client.in(namespace).get(glance, name);
+  try {
+    await step(`Running the operator until ${idOf(glance)} is Ready`, 'under a minute', () =>
+      operator.until(async () => isReady(await read())),
+    );
+  } catch (error) {
+    const conditions = conditionTable(await read());
+    throw new Error(`${(error as Error).message}\n\n${idOf(glance)} is not Ready:\n${conditions}`);
+  }
+  return read();
+}
+
+function invitation(stage: Stage, { metadata }: KubeObject, metrics: string, log: string): string {
+  const kubectl = `tools/run kubectl -n ${metadata.namespace ?? 'default'}`;
+  return `
+Try an edit in another terminal:
+
+  export KUBECONFIG=${stage.kubeconfig}
+  ${kubectl} patch glance ${metadata.name} --type=merge -p '{"spec":{"logging":{"debug":true}}}'
+  ${kubectl} get glances,configmaps,pods
+
+The operator's log:   ${log}
+Its metrics:          http://${metrics}/metrics
+
+Ctrl-C stops everything and removes the cluster.`;
+}
