@@ -23,17 +23,19 @@ export async function watch(
 ): Promise<void> {
   // Version 0 is answered from the server's cache, which otherwise would wait to hear from etcd.
   const query = { watch: 'true', resourceVersion: '0' };
-  while (!signal?.aborted) {
-    try {
-      const path = await client.pathOf(kind);
-      const input = await client.open('GET', path, { query, signal, headers: ONLY_METADATA });
-      for await (const line of createInterface({ input })) {
-        const { type, object } = JSON.parse(line) as WatchEvent;
-        if (type !== 'ERROR') onChange(object.metadata, type);
-      }
-    } catch {
-      // Whatever ended the watch, the remedy is to start it again.
+
+  async function follow(): Promise<void> {
+    const path = await client.pathOf(kind);
+    const input = await client.open('GET', path, { query, signal, headers: ONLY_METADATA });
+    for await (const line of createInterface({ input })) {
+      const { type, object } = JSON.parse(line) as WatchEvent;
+      if (type !== 'ERROR') onChange(object.metadata, type);
     }
+  }
+
+  while (!signal?.aborted) {
+    // Whatever ended the watch, the remedy is to start it again.
+    await follow().catch(() => undefined);
     await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
   }
 }

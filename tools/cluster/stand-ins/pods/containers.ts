@@ -1,6 +1,5 @@
-import type { V1Container } from '@kubernetes/client-node';
 import type { MissingInput } from './inputs.js';
-import { runsToCompletion, type Pod } from './pod.js';
+import { runsToCompletion, type Container, type Pod } from './pod.js';
 import type { Rule } from './rules.js';
 
 /** Longer than the Job controller's longest backoff, which counts from a container's end. */
@@ -24,7 +23,7 @@ interface Progress {
   readonly ready?: boolean;
 }
 
-export type ContainerStatus = Progress & Pick<V1Container, 'name' | 'image'>;
+export type ContainerStatus = Progress & Pick<Container, 'name' | 'image'>;
 
 export interface Containers {
   readonly initContainerStatuses: ContainerStatus[];
@@ -41,7 +40,7 @@ export function containersOf(pod: Pod, rule?: Rule, missing?: MissingInput): Con
   const target = named ?? sidecar[0] ?? pulled;
   const blockedFrom = named && initContainers.includes(named) ? all.indexOf(named) + 1 : Infinity;
 
-  function progress(container: V1Container, index: number): Progress {
+  function progress(container: Container, index: number): Progress {
     if (missing?.mounted) return waiting('ContainerCreating');
     if (missing) return waiting('CreateContainerConfigError', missing.message);
     if (rule?.behaviour === 'evict') return { state: terminated(pod, 137, 'Error') };
@@ -63,7 +62,7 @@ export function containersOf(pod: Pod, rule?: Rule, missing?: MissingInput): Con
   };
 }
 
-function misbehaving(pod: Pod, { name, image = '' }: V1Container, rule: Rule): Progress {
+function misbehaving(pod: Pod, { name, image = '' }: Container, rule: Rule): Progress {
   switch (rule.behaviour) {
     case 'imagePullFailure':
       return waiting('ImagePullBackOff', rule.message ?? `Back-off pulling image "${image}"`);

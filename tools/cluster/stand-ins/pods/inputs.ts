@@ -1,7 +1,6 @@
-import type { V1Container, V1Volume } from '@kubernetes/client-node';
 import { kinds } from '../../../../crds/kinds.js';
 import type { Client } from '../../client.js';
-import type { Pod } from './pod.js';
+import type { Container, Pod, Volume } from './pod.js';
 
 /** A ConfigMap or Secret without which a pod cannot start. */
 interface Input {
@@ -44,7 +43,7 @@ async function lackOf(client: Client, input: Input): Promise<string | undefined>
     : `configmap references non-existent config key: ${key}`;
 }
 
-function mounted({ name: volume, configMap, secret, projected }: V1Volume): Input[] {
+function mounted({ name: volume, configMap, secret, projected }: Volume): Input[] {
   const own = { configMap, secret: { ...secret, name: secret?.secretName } };
   return [own, ...(projected?.sources ?? [])]
     .flatMap((source) => [
@@ -54,7 +53,7 @@ function mounted({ name: volume, configMap, secret, projected }: V1Volume): Inpu
     .map(({ items = [], ...input }) => ({ ...input, volume, keys: items.map(({ key }) => key) }));
 }
 
-function read({ env = [], envFrom = [] }: V1Container): Input[] {
+function read({ env = [], envFrom = [] }: Container): Input[] {
   const whole = envFrom.flatMap(({ configMapRef, secretRef }): Input[] => [
     { kind: 'ConfigMap', ...configMapRef, keys: [] },
     { kind: 'Secret', ...secretRef, keys: [] },

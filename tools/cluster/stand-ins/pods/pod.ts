@@ -1,5 +1,11 @@
-import type { V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import type { KubeObject } from '../../../../crds/object.js';
+
+/** The official models are classes, but what we read is plain JSON. */
+type Plain<T> = { [Key in keyof T]: Plain<T[Key]> };
+
+export type Container = Plain<V1Container>;
+export type Volume = Plain<V1Volume>;
 
 export interface PodCondition {
   readonly type: string;
@@ -19,7 +25,7 @@ export interface PodStatus {
 
 export interface Pod extends KubeObject {
   readonly metadata: KubeObject['metadata'] & { readonly deletionGracePeriodSeconds?: number };
-  readonly spec: V1PodSpec;
+  readonly spec: Plain<V1PodSpec>;
   readonly status: PodStatus;
 }
 
