@@ -1,6 +1,8 @@
+import type { Construct } from 'constructs';
 import { describeViolation } from '../crds/define-kind.js';
-import type { AdmissionRequest, ServedKind, Violation } from '../crds/family.js';
+import type { ServedKind, Violation } from '../crds/family.js';
 import type { ObjectMeta, Resource } from '../crds/object.js';
+import { VerbatimObject } from './verbatim.js';
 
 /** A resource as a user writes it, less `apiVersion` and `kind`. */
 export interface ResourceInput<Spec> {
@@ -24,16 +26,35 @@ export class AdmissionError extends Error {
  * Applies a kind's defaults and rules.
  * @throws AdmissionError with every violation.
  */
-export function admit<R extends Resource>(
+export function admit<R extends Resource>(kind: ServedKind<R>, input: ResourceInput<unknown>): R {
+  return judge(kind, input).resource;
+}
+
+/**
+ * A custom resource that has passed admission. It is written as it was given, so that fields left
+ * out keep following the operator's defaults.
+ * @throws AdmissionError with every violation.
+ */
+export class CheckedResource extends VerbatimObject {
+  /** What the webhook would warn of. */
+  readonly warnings: readonly string[];
+
+  constructor(scope: Construct, id: string, kind: ServedKind, input: ResourceInput<unknown>) {
+    const { warnings } = judge(kind, input);
+    super(scope, id, { kind, metadata: input.metadata, spec: input.spec });
+    this.warnings = warnings;
+  }
+}
+
+function judge<R extends Resource>(
   served: ServedKind<R>,
-  input: ResourceInput<unknown>,
-  operation: AdmissionRequest['operation'] = 'create',
-): R {
+  input: Partial<ResourceInput<unknown>>,
+): { resource: R; warnings: readonly string[] } {
   const { apiVersion, kind } = served;
-  const request = { operation, unknownFields: 'refuse' } as const;
-  const { resource, violations } = served.admit({ apiVersion, kind, ...input }, request);
-  if (resource) return resource;
-  // A caller without types may have left out the metadata.
-  const { metadata } = input as Partial<typeof input>;
-  throw new AdmissionError(`${kind} "${metadata?.name ?? ''}"`, violations);
+  const { resource, violations, warnings } = served.admit(
+    { apiVersion, kind, ...input },
+    { operation: 'create' },
+  );
+  if (!resource) throw new AdmissionError(`${kind} "${input.metadata?.name ?? ''}"`, violations);
+  return { resource, warnings };
 }

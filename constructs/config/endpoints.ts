@@ -15,7 +15,8 @@ export interface DatabaseAddress {
 
 /** The SQLAlchemy URL of a MariaDB database. It holds no `$`, so oslo.config leaves it alone. */
 export function databaseUrl(address: DatabaseAddress, credentials: Credentials): string {
-  const query = Object.entries({ charset: 'utf8', ...address.options })
+  const options = { charset: 'utf8', ...address.options, ...driverPassword(credentials.password) };
+  const query = Object.entries(options)
     .map(([key, value]) => `${key}=${value}`)
     .join('&');
   const authority = `${userInfo(credentials)}@${hostAndPort(address.host, address.port)}`;
@@ -63,6 +64,15 @@ export function memcachedServers(cache: {
   return (clusterRef ? [`${clusterRef.name ?? ''}:${MEMCACHED_PORT}`] : servers).map(
     memcachedServer,
   );
+}
+
+/**
+ * PyMySQL sends a password as Latin-1, while MariaDB hashed its UTF-8. This option takes the place
+ * of the URL's password with the text whose Latin-1 form is those bytes.
+ */
+function driverPassword(password: string): { password?: string } {
+  const latin1 = Buffer.from(password).toString('latin1');
+  return latin1 === password ? {} : { password: encodeURIComponent(latin1) };
 }
 
 function validPort(digits: string | undefined): number | undefined {

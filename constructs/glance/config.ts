@@ -14,7 +14,7 @@ import { childNames } from './names.js';
 import { renderPaste } from './paste.js';
 import { fileNames, paths } from './paths.js';
 import { namespaceOf, type ResourceProps } from './resource.js';
-import { readStore } from './stores/index.js';
+import { checkAttached, readStore } from './stores/index.js';
 
 export interface BackendsProps extends ResourceProps {
   /** The stores to serve, exactly one of them the default. */
@@ -65,6 +65,7 @@ export class GlanceConfig extends Construct implements MountedConfig {
     const resource = withFields(props.resource, Object.fromEntries(fields));
     const { spec } = resource;
     checkExtensions(resource);
+    checkAttached(resource, props.backends);
     this.features = featuresOf(this, spec);
 
     const logging = loggingConfig(spec.logging, paths.config);

@@ -36,9 +36,13 @@ export class GlanceFoundation extends Construct {
     super(scope, id);
     const { resource, sources = {}, attachedBackends: backends = [], operatorNamespace } = props;
 
-    this.connection =
-      props.connection ?? new DatabaseConnection(this, 'Connection', { resource, sources });
-    if (!props.connection) this.connectionSecret = (this.connection as DatabaseConnection).secret;
+    if (props.connection) {
+      this.connection = props.connection;
+    } else {
+      const connection = new DatabaseConnection(this, 'Connection', { resource, sources });
+      this.connection = connection;
+      this.connectionSecret = connection.secret;
+    }
 
     const database = managedDatabase(resource);
     this.database = database && new MariaDbDatabase(this, 'Database', database);

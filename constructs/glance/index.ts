@@ -18,7 +18,14 @@ export {
 export { managedDatabase } from './database.js';
 export { DbMigration, type DbMigrationProps } from './db-migration.js';
 export { DbPurge, type DbPurgeProps } from './db-purge.js';
-export { defineBackend, defineGlance } from './define.js';
+export {
+  defineBackend,
+  defineGlance,
+  KubeGlance,
+  KubeGlanceBackend,
+  type GlanceBackendInput,
+  type GlanceInput,
+} from './define.js';
 export type { ApiFeature } from './features/feature.js';
 export { ImageCache, type ImageCacheProps } from './features/image-cache.js';
 export { ImportFilter, type ImportFilterProps } from './features/import-filter.js';

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import type { SynthOptions } from './synth.js';
 
 // Each command imports its module only when it runs, so `validate` never waits for Pulumi to load.
 
@@ -12,6 +13,17 @@ program
   .description('Check resources as admission would, without a cluster.')
   .argument('<file...>', 'YAML or JSON files, folders of them, or - for standard input')
   .action(async (files: string[]) => (await import('./validate.js')).validate(files));
+
+program
+  .command('synth')
+  .description('Print the children that the operator would settle on, without a cluster.')
+  .argument('<file...>', 'the resources, with the Secrets and ConfigMaps that they name')
+  .option('--show-secrets', 'print the values of Secrets instead of masking them')
+  .option('-n, --namespace <name>', 'for objects that name none', 'default')
+  .option('--operator-namespace <name>', 'which a NetworkPolicy lets in', 'glance-operator-system')
+  .action(async (files: string[], options: SynthOptions) =>
+    (await import('./synth.js')).synth(files, options),
+  );
 
 // A reader such as `head` may close the pipe before we are done.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -2,6 +2,7 @@ import {
   storeIdOf,
   type GlanceBackendResource,
   type GlanceBackendSpec,
+  type GlanceResource,
 } from '../../../crds/glance/index.js';
 import { InputError } from '../../config/input-error.js';
 import { literalOptions } from '../../config/oslo.js';
@@ -57,6 +58,20 @@ export function defaultBackend(
     'Invalid',
     { kind: 'Glance', name: glance },
     `needs exactly one GlanceBackend with isDefault: true, and has ${found}`,
+  );
+}
+
+/** @throws InputError for a backend that was meant for another Glance. */
+export function checkAttached(
+  { metadata }: GlanceResource,
+  backends: readonly GlanceBackendResource[],
+): void {
+  const stray = backends.find(({ spec }) => spec.glanceRef.name !== metadata.name);
+  if (!stray) return;
+  throw new InputError(
+    'Invalid',
+    { kind: stray.kind, name: stray.metadata.name, key: 'spec.glanceRef.name' },
+    `names the Glance "${stray.spec.glanceRef.name}", not "${metadata.name}"`,
   );
 }
 

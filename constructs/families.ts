@@ -1,0 +1,5 @@
+import { glanceRenderer } from './glance/renderer.js';
+import type { Renderer } from './renderer.js';
+
+/** One for each kind that has children. */
+export const renderers: readonly Renderer[] = [glanceRenderer];

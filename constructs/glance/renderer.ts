@@ -1,0 +1,58 @@
+import {
+  glanceBackendKind,
+  glanceKind,
+  releaseOfTag,
+  type GlanceBackendResource,
+  type GlanceResource,
+} from '../../crds/glance/index.js';
+import { attempt, InputError, readPolicy } from '../config/index.js';
+import type { Renderer, Surroundings } from '../renderer.js';
+import { checkExtensions } from './api-conf.js';
+import { readDatabaseCredentials, readServicePassword } from './credentials.js';
+import { Glance } from './glance.js';
+import { defaultBackend, readStore } from './stores/index.js';
+
+export const glanceRenderer: Renderer<GlanceResource> = {
+  kind: glanceKind,
+
+  problems(resource, surroundings) {
+    const { sources } = surroundings;
+    const backends = backendsOf(resource, surroundings);
+    const steps = [
+      () => readDatabaseCredentials(resource, sources),
+      () => readServicePassword(resource, sources),
+      () => defaultBackend(resource.metadata.name, backends),
+      ...backends.map((backend) => () => readStore(backend, sources, backends)),
+      () => readPolicy(resource.spec.policyOverrides, sources),
+      () => checkExtensions(resource),
+    ];
+    return steps.map(attempt<unknown>).filter((result) => result instanceof InputError);
+  },
+
+  warnings({ spec: { image, openStackRelease } }) {
+    const tagged = releaseOfTag(image.tag) ?? openStackRelease;
+    if (tagged === openStackRelease) return [];
+    return [
+      `spec.image.tag: names ${tagged}, so the operator would wait for an image of ${openStackRelease}`,
+    ];
+  },
+
+  render(scope, resource, surroundings) {
+    const { sources, operatorNamespace } = surroundings;
+    new Glance(scope, 'Glance', {
+      resource,
+      backends: backendsOf(resource, surroundings),
+      sources,
+      operatorNamespace,
+      operated: true,
+    });
+  },
+};
+
+function backendsOf(glance: GlanceResource, { resources }: Surroundings): GlanceBackendResource[] {
+  const backends = resources.filter(({ kind }) => kind === glanceBackendKind.kind);
+  return (backends as GlanceBackendResource[]).filter(
+    ({ metadata, spec }) =>
+      spec.glanceRef.name === glance.metadata.name && !metadata.deletionTimestamp,
+  );
+}

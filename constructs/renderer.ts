@@ -1,0 +1,22 @@
+import type { Construct } from 'constructs';
+import type { Kind } from '../crds/kinds.js';
+import type { Resource } from '../crds/object.js';
+import type { InputError, Sources } from './config/index.js';
+
+/** What a resource's children depend on, besides the resource. */
+export interface Surroundings {
+  /** The admitted resources of our kinds in its namespace. */
+  readonly resources: readonly Resource[];
+  readonly sources: Sources;
+  readonly operatorNamespace?: string;
+}
+
+/** Turns a resource of one kind into the children that the operator would settle on. */
+export interface Renderer<R extends Resource = Resource> {
+  readonly kind: Kind;
+  /** Every input that `render` would throw for. */
+  problems(resource: R, surroundings: Surroundings): InputError[];
+  /** What would keep the operator from writing these children. */
+  warnings?(resource: R): string[];
+  render(scope: Construct, resource: R, surroundings: Surroundings): void;
+}

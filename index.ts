@@ -1,0 +1,55 @@
+/** The construct library. It loads neither Pulumi nor a Kubernetes client. */
+
+export { AdmissionError, type ResourceInput } from './constructs/admit.js';
+export {
+  InputError,
+  sourcesOf,
+  type InputProblem,
+  type InputRef,
+  type SourceData,
+  type Sources,
+} from './constructs/config/index.js';
+export {
+  BackendsSecret,
+  DatabaseConnection,
+  DbMigration,
+  DbPurge,
+  defineBackend,
+  defineGlance,
+  Glance,
+  GlanceApi,
+  GlanceConfig,
+  GlanceNetworkPolicy,
+  GlanceRoute,
+  ImageCache,
+  ImportFilter,
+  ImportPlugins,
+  KubeGlance,
+  KubeGlanceBackend,
+  PrivateCa,
+  ScratchVolumes,
+  ServicePassword,
+  type BackendsSecretProps,
+  type CredentialProps,
+  type DbMigrationProps,
+  type DbPurgeProps,
+  type GlanceApiProps,
+  type GlanceBackendInput,
+  type GlanceConfigProps,
+  type GlanceInput,
+  type GlanceNetworkPolicyProps,
+  type GlanceProps,
+  type ImageCacheProps,
+  type ImportFilterProps,
+  type ImportPluginsProps,
+  type PrivateCaProps,
+  type ScratchVolumesProps,
+  type SecretValue,
+} from './constructs/glance/index.js';
+export { MariaDbDatabase, type MariaDbDatabaseProps } from './constructs/mariadb.js';
+export type {
+  GlanceBackendResource,
+  GlanceBackendSpecInput,
+  GlanceResource,
+  GlanceSpecInput,
+} from './crds/glance/index.js';
