@@ -1,0 +1,54 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cached } from '../setup/cache.js';
+import { run, step } from '../setup/step.js';
+
+const SUITE = 'bookworm';
+const LAYER = 'layer.tar';
+const NEVER_READ = ['doc', 'info', 'locale', 'man'];
+
+export interface DebianLayerProps {
+  /** Names the entry in the cache. */
+  readonly name: string;
+  /** Installed on top of Debian's essential packages. */
+  readonly packages: readonly string[];
+  /** An account to add, with a group of the same name and id. */
+  readonly user: { readonly name: string; readonly id: number };
+}
+
+/** Returns a cached tar file of a minimal Debian, to be the first layer of an image. */
+export async function debianLayer({ name, packages, user }: DebianLayerProps): Promise<string> {
+  const account = `${user.name}:x:${user.id}`;
+  const flags = [
+    '--variant=essential',
+    `--include=${packages.join(',')}`,
+    ...NEVER_READ.map((folder) => `--dpkgopt=path-exclude=/usr/share/${folder}/*`),
+    `--customize-hook=echo '${account}:${user.id}::/nonexistent:/bin/false' >>"$1/etc/passwd"`,
+    `--customize-hook=echo '${account}:' >>"$1/etc/group"`,
+    // mmdebstrap copies these two from the machine that builds.
+    '--customize-hook=rm -f "$1/etc/hostname" "$1/etc/resolv.conf"',
+  ];
+  const entry = await cached(`layer-${name}`, [SUITE, flags], async (folder) => {
+    // A mount namespace of its own, so that a killed build leaves no /proc or /dev mounted.
+    const args = ['--mount', 'mmdebstrap', ...flags, SUITE, join(folder, LAYER)];
+    await step(`Bootstrapping Debian for ${name}`, 'about a minute', () => run('unshare', args));
+  });
+  return join(entry, LAYER);
+}
+
+/** Returns a cached tar file of what `fill` puts into an empty root, all owned by root. */
+export async function filesLayer(
+  name: string,
+  inputs: unknown,
+  fill: (root: string) => Promise<void>,
+): Promise<string> {
+  const entry = await cached(`layer-${name}`, inputs, async (cwd) => {
+    const root = join(cwd, 'root');
+    await mkdir(root);
+    await fill(root);
+    const ownership = ['--owner=0', '--group=0', '--numeric-owner', '--mode=a+rX,go-w'];
+    await run('tar', ['--create', ...ownership, '--file', LAYER, '--directory=root', '.'], { cwd });
+    await rm(root, { recursive: true });
+  });
+  return join(entry, LAYER);
+}
