@@ -102,8 +102,14 @@ export async function configureControlPlane(folder: string): Promise<ControlPlan
   };
 }
 
-function command(name: string, flags: Record<string, string | number | boolean>): string[] {
-  return [name, ...Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`)];
+type Flags = Readonly<Record<string, string | number | boolean>>;
+
+export function command(name: string, values: Flags): string[] {
+  return [name, ...flags(values)];
+}
+
+export function flags(values: Flags): string[] {
+  return Object.entries(values).map(([flag, value]) => `--${flag}=${String(value)}`);
 }
 
 /** Sends all that the API server would send to pods and nodes to a socket instead. */

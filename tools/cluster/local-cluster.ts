@@ -8,7 +8,7 @@ import { Client } from './client.js';
 import { configureControlPlane, EGRESS_SOCKET, type User } from './control-plane.js';
 import { writeKubeconfig } from './kubeconfig.js';
 import { CRD } from './manifests.js';
-import { scratchFolder, startServer, type Server } from './process.js';
+import { scratchFolder, startServer, succeeds, type Server } from './process.js';
 import { watch } from './watch.js';
 
 const CRDS_SETTLE_MS = 1000;
@@ -98,15 +98,6 @@ export async function startLocalCluster(props: LocalClusterProps = {}): Promise<
   } catch (error) {
     await stop();
     throw error;
-  }
-}
-
-async function succeeds(attempt: () => Promise<unknown>): Promise<boolean> {
-  try {
-    await attempt();
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -71,6 +71,16 @@ export function startServer({ name, command, log, env }: ServerProps): Server {
   };
 }
 
+/** For `until`: whether an attempt ends without an error. */
+export async function succeeds(attempt: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A private temporary folder that is removed even if this process is killed. */
 export function scratchFolder(): { path: string; remove: () => void } {
   const path = mkdtempSync(join(tmpdir(), 'glance-cluster-'));

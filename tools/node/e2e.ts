@@ -1,0 +1,46 @@
+// `npm run e2e [-- --all | --keep | JEST-ARGUMENT...]`
+import { spawnSync } from 'node:child_process';
+import { inCheckout } from '../checkout.js';
+import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
+import type { Image } from '../images/image.js';
+import { condaTool } from '../setup/conda.js';
+import { useTools } from '../setup/tool.js';
+import { enterScript } from './isolate.js';
+import { runOnNode, type NodeProps } from './launch.js';
+
+const SHORT_SUITE = 'test/e2e/basics.test.ts';
+
+const rclone = condaTool({ package: 'rclone=1.73.3', commands: ['rclone'] });
+
+const KEEP_RUNNING = `
+  echo "The node runs until Ctrl-C. To run tests on it, in another shell:"
+  echo "  $GLANCE_NODE_ENTER npm run e2e -- ${SHORT_SUITE}"
+  exec sleep infinity`;
+
+const args = process.argv.slice(2);
+const isShort = args.length === 0;
+
+const jest: NodeProps['command'] = [
+  process.execPath,
+  '--experimental-vm-modules',
+  '--disable-warning=ExperimentalWarning',
+  inCheckout('node_modules/jest/bin/jest.js'),
+  `--config=${inCheckout('test/e2e/jest.config.js')}`,
+  ...(isShort ? [SHORT_SUITE] : args.filter((arg) => arg !== '--all')),
+];
+
+async function images(): Promise<Image[]> {
+  const built = [];
+  for (const release of isShort ? [DEFAULT_RELEASE] : RELEASES) {
+    built.push(await glanceImage(release));
+  }
+  return built;
+}
+
+if (!isShort) await useTools(rclone);
+if (enterScript()) {
+  process.exitCode = spawnSync(jest[0], jest.slice(1), { stdio: 'inherit' }).status ?? 1;
+} else {
+  const command = args.includes('--keep') ? (['sh', '-c', KEEP_RUNNING] as const) : jest;
+  process.exitCode = await runOnNode({ images, command });
+}

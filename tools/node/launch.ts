@@ -1,0 +1,55 @@
+import { readFile } from 'node:fs/promises';
+import { delimiter, dirname } from 'node:path';
+import { inCheckout } from '../checkout.js';
+import { DEBIAN_PYTHON } from '../images/glance.js';
+import type { Image } from '../images/image.js';
+import { pauseImage } from '../images/pause.js';
+import { condaTool } from '../setup/conda.js';
+import { virtualenv } from '../setup/python.js';
+import { useTools } from '../setup/tool.js';
+import { KUBERNETES_VERSION, useToolchain } from '../setup/toolchain.js';
+import { KUBECONFIG } from './addresses.js';
+import { isolate } from './isolate.js';
+import { ADMIN_ENV } from './neighbours/keystone.js';
+import { checkMachine } from './requirements.js';
+
+const NODE_TOOLS = [
+  condaTool({
+    package: `kubernetes-node=${KUBERNETES_VERSION}`,
+    commands: ['kubelet', 'kube-proxy'],
+    version: { args: ['--version'], atLeast: '1.34' },
+  }),
+  condaTool({ package: 'coredns=1.8.4', commands: ['coredns'] }),
+  condaTool({ package: 'garage=2.2.0', commands: ['garage'] }),
+];
+
+export interface NodeProps {
+  /** Builds the images that pods may use. It runs outside the node, where there is a network. */
+  readonly images: () => Promise<readonly Image[]>;
+  /** Runs inside the node, with `kubectl`, `glance-operator` and `openstack` ready to use. */
+  readonly command: readonly [string, ...string[]];
+}
+
+export interface BootPlan extends Pick<NodeProps, 'command'> {
+  readonly pause: Image;
+  readonly images: readonly Image[];
+  readonly keystoneBin: string;
+}
+
+/** Runs a command on a new one-node cluster with real neighbours, and returns its exit status. */
+export async function runOnNode({ images, command }: NodeProps): Promise<number> {
+  await checkMachine();
+  await useToolchain();
+  await useTools(...NODE_TOOLS);
+  const [pause, keystoneBin, built] = await Promise.all([pauseImage(), keystone(), images()]);
+  const plan: BootPlan = { pause, keystoneBin, images: built, command };
+  const boot = [process.execPath, inCheckout('dist/tools/node/boot.js'), JSON.stringify(plan)];
+  const PATH = [keystoneBin, process.env.PATH, '/usr/sbin'].join(delimiter);
+  return isolate(boot, { PATH, KUBECONFIG, ...ADMIN_ENV });
+}
+
+async function keystone(): Promise<string> {
+  const lock = inCheckout('tools/images/locks/keystone-and-client.txt');
+  const requirements = await readFile(lock, 'utf8');
+  return dirname(await virtualenv({ name: 'keystone', requirements, python: DEBIAN_PYTHON }));
+}

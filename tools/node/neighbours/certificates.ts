@@ -1,0 +1,43 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { run } from '../../setup/step.js';
+import { NEIGHBOUR_DOMAIN, NODE_FOLDER } from '../addresses.js';
+
+const FOLDER = join(NODE_FOLDER, 'pki');
+
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** The paths of a private CA, of the neighbours' certificate and of one for their clients. */
+export const CA = pair('ca');
+export const SERVER = pair('server');
+export const CLIENT = pair('client');
+
+function pair(name: string): KeyPair {
+  return { cert: join(FOLDER, `${name}.crt`), key: join(FOLDER, `${name}.key`) };
+}
+
+export async function issueCertificates(): Promise<void> {
+  const leaf = ['-CA', CA.cert, '-CAkey', CA.key, '-addext', 'basicConstraints=CA:FALSE'];
+  const names = ['-addext', `subjectAltName=DNS:*.${NEIGHBOUR_DOMAIN}`];
+  await mkdir(FOLDER);
+  await issue(CA, 'Private CA', ['-addext', 'keyUsage=keyCertSign']);
+  await issue(SERVER, 'Neighbours', [...leaf, ...names]);
+  await issue(CLIENT, 'Client', leaf);
+}
+
+async function issue({ cert, key }: KeyPair, subject: string, flags: string[]): Promise<void> {
+  const newKey = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-noenc', '-keyout', key];
+  await run('openssl', [
+    'req',
+    '-x509',
+    ...newKey,
+    '-subj',
+    `/CN=${subject}`,
+    '-out',
+    cert,
+    ...flags,
+  ]);
+}

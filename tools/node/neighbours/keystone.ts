@@ -1,0 +1,135 @@
+import { randomBytes } from 'node:crypto';
+import { dirname, join } from 'node:path';
+import { flags } from '../../cluster/control-plane.js';
+import { succeeds } from '../../cluster/process.js';
+import { run } from '../../setup/step.js';
+import { neighbourHost, NODE_ADDRESS } from '../addresses.js';
+import { startDaemon, writeSettings } from '../daemon.js';
+import { SERVER } from './certificates.js';
+import { sendJson } from './json.js';
+import { createDatabase } from './mariadb.js';
+
+const [PORT, TLS_PORT] = [5000, 5443];
+const PASSWORD = 'admin';
+const SERVICE_PROJECT = 'service';
+
+/** One Keystone in two regions. The second has it behind the private CA. */
+export const KEYSTONE = { region: 'plain', url: `http://${neighbourHost('keystone')}:${PORT}/v3` };
+export const KEYSTONE_TLS = {
+  region: 'tls',
+  url: `https://${neighbourHost('keystone')}:${TLS_PORT}/v3`,
+};
+
+/** What the `openstack` client needs to act as the administrator. */
+export const ADMIN_ENV = {
+  OS_AUTH_URL: KEYSTONE.url,
+  OS_REGION_NAME: KEYSTONE.region,
+  OS_USERNAME: 'admin',
+  OS_PASSWORD: PASSWORD,
+  OS_PROJECT_NAME: 'admin',
+  OS_USER_DOMAIN_ID: 'default',
+  OS_PROJECT_DOMAIN_ID: 'default',
+};
+
+/** @param bin The scripts of a virtualenv that holds Keystone and uWSGI. */
+export async function startKeystone(bin: string): Promise<void> {
+  await createDatabase({ name: 'keystone', password: 'keystone' });
+  const env = { OS_KEYSTONE_CONFIG_FILES: writeSettings('keystone/keystone.conf', settings()) };
+  const manage = (...args: string[]): Promise<string> =>
+    run(join(bin, 'keystone-manage'), ['--config-file', env.OS_KEYSTONE_CONFIG_FILES, ...args]);
+  await manage('db_sync');
+  await manage(
+    'bootstrap',
+    ...flags({
+      'bootstrap-password': PASSWORD,
+      'bootstrap-region-id': KEYSTONE.region,
+      'bootstrap-public-url': KEYSTONE.url,
+      'bootstrap-internal-url': KEYSTONE.url,
+    }),
+  );
+  const serving = flags({
+    module: 'keystone.wsgi.api:application',
+    'http-socket': `${NODE_ADDRESS}:${PORT}`,
+    'https-socket': `${NODE_ADDRESS}:${TLS_PORT},${SERVER.cert},${SERVER.key}`,
+    'add-header': 'Connection: close',
+    'buffer-size': 65535,
+    threads: 4,
+  });
+  const server = startDaemon('keystone', [join(bin, 'uwsgi'), '--need-app', ...serving], env);
+  await server.until(() => succeeds(adminToken));
+
+  await create('project', { name: SERVICE_PROJECT, domain_id: 'default' });
+  await create('region', { id: KEYSTONE_TLS.region });
+  await addEndpoint(await idOf('service', 'keystone'), 'internal', KEYSTONE_TLS);
+}
+
+function settings(): string {
+  const key = `${randomBytes(32).toString('base64url')}=`;
+  const keys = dirname(writeSettings('keystone/keys/0', key));
+  return [
+    '[DEFAULT]\nuse_stderr = true',
+    `[database]\nconnection = mysql+pymysql://keystone:keystone@${NODE_ADDRESS}/keystone`,
+    ...['fernet_tokens', 'fernet_receipts', 'credential'].map(
+      (section) => `[${section}]\nkey_repository = ${keys}`,
+    ),
+    '[token]\nexpiration = 86400',
+    // The least that bcrypt takes: these passwords guard nothing.
+    '[identity]\npassword_hash_rounds = 4',
+  ].join('\n');
+}
+
+/** Adds a user who may validate tokens. */
+export async function createServiceUser(name: string, password: string): Promise<void> {
+  const user = await create('user', { name, password, domain_id: 'default' });
+  const [project, role] = [await idOf('project', SERVICE_PROJECT), await idOf('role', 'service')];
+  await call('PUT', `projects/${project}/users/${user}/roles/${role}`);
+}
+
+export async function setPassword(name: string, password: string): Promise<void> {
+  await call('PATCH', `users/${await idOf('user', name)}`, { user: { password } });
+}
+
+/** Lists a Glance in the catalog, where clients look for it. */
+export async function registerImageService(url: string): Promise<void> {
+  const service = await create('service', { name: 'glance', type: 'image' });
+  await addEndpoint(service, 'public', { region: KEYSTONE.region, url });
+}
+
+export async function adminToken(): Promise<string> {
+  const admin = { name: 'admin', domain: { id: 'default' } };
+  const identity = { methods: ['password'], password: { user: { ...admin, password: PASSWORD } } };
+  const auth = { identity, scope: { project: admin } };
+  const { headers } = await sendJson('POST', direct('auth/tokens?nocatalog'), {}, { auth });
+  return headers.get('x-subject-token') ?? '';
+}
+
+async function addEndpoint(service: string, kind: string, at: typeof KEYSTONE): Promise<void> {
+  const { region, url } = at;
+  await create('endpoint', { service_id: service, interface: kind, region_id: region, url });
+}
+
+async function create(kind: string, fields: object): Promise<string> {
+  const response = await call('POST', `${kind}s`, { [kind]: fields });
+  return idIn(((await response.json()) as Record<string, { id: string }>)[kind], kind);
+}
+
+async function idOf(kind: string, name: string): Promise<string> {
+  const response = await call('GET', `${kind}s?name=${encodeURIComponent(name)}`);
+  return idIn(((await response.json()) as Record<string, { id: string }[]>)[`${kind}s`]?.[0], name);
+}
+
+function idIn(found: { id: string } | undefined, wanted: string): string {
+  if (!found) throw new Error(`Keystone has no ${wanted}.`);
+  return found.id;
+}
+
+let token: Promise<string> | undefined;
+
+async function call(method: string, path: string, body?: object): Promise<Response> {
+  return sendJson(method, direct(path), { 'x-auth-token': await (token ??= adminToken()) }, body);
+}
+
+/** By address, because Keystone may be up before DNS is. */
+function direct(path: string): string {
+  return `http://${NODE_ADDRESS}:${PORT}/v3/${path}`;
+}
