@@ -23,6 +23,7 @@ export async function runDemo(stage: Stage, { once }: { once: boolean }): Promis
     if (typeof ready === 'string') throw new Error(`Stopped before ${idOf(glance)} was Ready.`);
     console.log(`\n${idOf(glance)} is Ready. Its children:\n`);
     console.log(`${await childTable(stage.client, ready)}\n\n${stage.note}`);
+    if (stage.exercise) console.log(await stage.exercise());
     if (once) return;
 
     console.log(invitation(stage, glance, addresses.metrics, log));
@@ -81,7 +82,7 @@ function invitation(stage: Stage, { metadata }: KubeObject, metrics: string, log
   return `
 Try an edit in another terminal:
 
-  export KUBECONFIG=${stage.kubeconfig}
+  ${stage.access}
   ${kubectl} patch glance ${metadata.name} --type=merge -p '{"spec":{"logging":{"debug":true}}}'
   ${kubectl} get glances,configmaps,pods
 

@@ -1,6 +1,11 @@
 import { program } from 'commander';
+import { inCheckout } from '../checkout.js';
+import { DEFAULT_RELEASE, glanceImage } from '../images/glance.js';
+import { enterScript } from '../node/isolate.js';
+import { runOnNode } from '../node/launch.js';
 import { useToolchain } from '../setup/toolchain.js';
 import { runDemo } from './demo.js';
+import { realStage } from './real-stage.js';
 import { simulatedStage } from './stage.js';
 
 const options = program
@@ -11,8 +16,19 @@ const options = program
     'clean up as soon as the Glance is Ready; exit 1 if it does not get there',
     false,
   )
+  .option('--real', 'run Glance itself, on a real node; needs root and Debian 12', false)
   .parse()
-  .opts<{ once: boolean }>();
+  .opts<{ once: boolean; real: boolean }>();
 
-await useToolchain();
-await runDemo(await simulatedStage(), options);
+if (!options.real) {
+  await useToolchain();
+  await runDemo(await simulatedStage(), options);
+} else if (enterScript()) {
+  await runDemo(await realStage(), options);
+} else {
+  const again = [inCheckout('dist/tools/demo/main.js'), ...process.argv.slice(2)];
+  process.exitCode = await runOnNode({
+    images: async () => [await glanceImage(DEFAULT_RELEASE)],
+    command: [process.execPath, ...again],
+  });
+}

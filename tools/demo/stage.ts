@@ -9,6 +9,10 @@ export interface Stage extends Pick<LocalCluster, 'kubeconfig' | 'client' | 'sto
   readonly examples: readonly KubeObject[];
   /** What a user should know of this cluster, shown with the result. */
   readonly note: string;
+  /** The command that points another terminal at this cluster. */
+  readonly access: string;
+  /** Uses the Glance once it is Ready, and returns what to show of that. */
+  exercise?(): Promise<string>;
 }
 
 export async function simulatedStage(): Promise<Stage> {
@@ -17,5 +21,5 @@ export async function simulatedStage(): Promise<Stage> {
     startLocalCluster({ crds: ownCrds() }),
   );
   const note = 'The API server and the operator are real. The pods are simulated: no Glance runs.';
-  return { ...cluster, examples, note };
+  return { ...cluster, examples, note, access: `export KUBECONFIG=${cluster.kubeconfig}` };
 }
