@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll } from '@jest/globals';
+import { glanceKind } from '../../../crds/glance/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { freePort, type Server } from '../../../tools/cluster/process.js';
+import { KUBECONFIG } from '../../../tools/node/addresses.js';
+import { startDaemon } from '../../../tools/node/daemon.js';
+import { Client, type NamespaceClient } from '../../support/cluster.js';
+import { eventually } from '../../support/eventually.js';
+
+export const QUOTA = { 'requests.cpu': '2', 'requests.memory': '8Gi', 'limits.memory': '16Gi' };
+
+/** Real pods start slowly on a busy machine. */
+export function soon<T>(attempt: () => T | Promise<T>) {
+  return eventually(attempt, { timeout: 300_000 });
+}
+
+export function uniqueName(): string {
+  return `e2e${randomBytes(4).toString('hex')}`;
+}
+
+/**
+ * A namespace for this file's tests. It enforces Pod Security `restricted` and a quota, so every
+ * pod of every test has passed both.
+ * @param operator Whether to run an operator for it, as a process on the node.
+ */
+export function useNamespace({ operator = true } = {}): NamespaceClient {
+  const name = uniqueName();
+  const kube = new Client(KUBECONFIG, name) as NamespaceClient;
+  let running: Server | undefined;
+
+  beforeAll(async () => {
+    const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+    await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'quota' } };
+    await kube.create({ ...quota, spec: { hard: QUOTA } });
+    if (operator) running = await startOperator(name);
+  });
+
+  afterAll(async () => {
+    try {
+      await kube.delete(kinds.Namespace, name);
+      await soon(async () => (await kube.list(glanceKind)).length === 0);
+    } finally {
+      await running?.stop('SIGTERM');
+    }
+  });
+
+  return kube;
+}
+
+async function startOperator(namespace: string): Promise<Server> {
+  const command = [
+    ...['glance-operator', 'run', `--namespace=${namespace}`, '--enable-webhooks=false'],
+    `--metrics-bind-address=127.0.0.1:${await freePort()}`,
+    `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
+  ];
+  return startDaemon(`operator-${namespace}`, command, process.env);
+}
