@@ -1,6 +1,7 @@
 import { asOsloReads, extraConfigOptions, pluginOptions } from '../common/options.js';
 import type { UserOption } from '../common/options.js';
 import { forbidden, type Rule } from '../schema/rules.js';
+import { knownOptions } from './catalog-rule.js';
 import { fieldThatOwns, PASSWORD_FIELD } from './owned-keys.js';
 import type { GlanceSpec } from './spec.js';
 
@@ -12,6 +13,7 @@ function rejectedKeys(
 ): Rule<GlanceSpec> {
   return {
     reads: [[field]],
+    namesOnly: true,
     *check(spec, { operation }) {
       for (const option of optionsOf(spec)) {
         const [section, key] = asOsloReads(option);
@@ -53,4 +55,5 @@ export const configRules = [
   rejectedKeys('extraConfig', (spec) => extraConfigOptions(spec.extraConfig)),
   rejectedKeys('plugins', (spec) => pluginOptions(spec.plugins)),
   rejectedVariables,
+  knownOptions,
 ];

@@ -79,6 +79,10 @@ export function childOf(parent: Field, step: string | number): Field | undefined
   return child && fieldOf(child);
 }
 
+export function fieldAt(root: Field, path: Path): Field | undefined {
+  return path.reduce<Field | undefined>((parent, step) => parent && childOf(parent, step), root);
+}
+
 /** Writes a path as the API server does: fields with dots, indexes and map keys in brackets. */
 export function formatPath(root: Field, path: Path): string {
   let parent: Field | undefined = root;

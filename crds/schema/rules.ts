@@ -21,6 +21,8 @@ export interface Rule<T> {
   readonly cel?: { readonly rule: string; readonly message: string; readonly fieldPath?: string };
   /** The rule is skipped if one of these paths is malformed. By default it reads everything. */
   readonly reads?: readonly Path[];
+  /** It reads the names in maps of text but no value, so a malformed value does not skip it. */
+  readonly namesOnly?: boolean;
   readonly check: (self: T, context: RuleContext<T>) => Iterable<Finding>;
 }
 

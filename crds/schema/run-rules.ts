@@ -1,5 +1,6 @@
+import * as z from 'zod';
 import type { AdmissionRequest } from '../family.js';
-import { childOf, type Field } from './annotations.js';
+import { childOf, fieldAt, type Field } from './annotations.js';
 import { startsWith, valueAt, type Path } from './path.js';
 import type { Finding, Rule } from './rules.js';
 
@@ -17,17 +18,24 @@ export function runRules(
 ): Finding[] {
   const findings: Finding[] = [];
 
-  function visit(field: Field, value: unknown, at: Path, below: readonly Path[]): void {
-    if (below.some((path) => path.length === at.length)) return;
+  function canRead(rule: Rule<never>, at: Path, malformed: readonly Path[]): boolean {
+    const inputs = (rule.reads ?? [[]]).map((path) => [...at, ...path]);
+    return malformed
+      .filter((bad) => !(rule.namesOnly && isTextInMap(root, bad)))
+      .every((bad) => inputs.every((input) => !startsWith(bad, input) && !startsWith(input, bad)));
+  }
+
+  function visit(field: Field, value: unknown, at: Path, malformed: readonly Path[]): void {
+    if (malformed.some((path) => path.length === at.length)) return;
     for (const rule of field.rules ?? []) {
-      if (!canRead(rule, at, below)) continue;
+      if (!canRead(rule, at, malformed)) continue;
       const old = previous && canRead(rule, at, previous.malformed) ? previous.value : undefined;
       const context = { operation, previous: valueAt(old, at) as never };
       for (const finding of rule.check(value as never, context)) {
         findings.push({ ...finding, at: [...at, ...finding.at] });
       }
     }
-    const byStep = groupByStep(below, at.length);
+    const byStep = groupByStep(malformed, at.length);
     for (const [step, member] of membersOf(value)) {
       const child = childOf(field, step);
       if (child) visit(child, member, [...at, step], byStep.get(step) ?? []);
@@ -38,13 +46,9 @@ export function runRules(
   return findings;
 }
 
-function canRead({ reads = [[]] }: Rule<never>, at: Path, malformed: readonly Path[]): boolean {
-  const inputs = reads.map((path) => [...at, ...path]);
-  return !malformed.some(
-    (bad) =>
-      startsWith(at, bad) ||
-      inputs.some((input) => startsWith(bad, input) || startsWith(input, bad)),
-  );
+function isTextInMap(root: Field, path: Path): boolean {
+  const parent = fieldAt(root, path.slice(0, -1))?.schema;
+  return parent instanceof z.ZodRecord && parent.valueType instanceof z.ZodString;
 }
 
 function groupByStep(paths: readonly Path[], depth: number): Map<unknown, Path[]> {

@@ -1,7 +1,11 @@
 /** Turns the API server's OpenAPI into zod source, for the core types that our kinds embed. */
 
-/** The OpenAPI documents that define {@link EMBEDDED}, below `/openapi/v3/`. */
-export const OPENAPI_GROUPS = ['api/v1', 'apis/apps/v1', 'apis/networking.k8s.io/v1'];
+import type { Client } from '../cluster/client.js';
+
+export const KUBERNETES_TYPES = 'crds/schema/kubernetes.generated.ts';
+
+/** The OpenAPI documents that define {@link EMBEDDED}. */
+const OPENAPI_GROUPS = ['api/v1', 'apis/apps/v1', 'apis/networking.k8s.io/v1'];
 
 const EMBEDDED = [
   'io.k8s.api.apps.v1.DeploymentStrategy',
@@ -15,7 +19,7 @@ const EMBEDDED = [
 
 const SCALARS: Record<string, string> = { Quantity: 'quantity', IntOrString: 'intOrString' };
 
-export interface Definition {
+interface Definition {
   readonly $ref?: string;
   readonly allOf?: readonly Definition[];
   readonly type?: string;
@@ -28,8 +32,18 @@ export interface Definition {
   readonly 'x-kubernetes-map-type'?: string;
 }
 
+export async function readKubernetesTypes(client: Client): Promise<string> {
+  const definitions: Record<string, Definition> = {};
+  for (const group of OPENAPI_GROUPS) {
+    const path = `/openapi/v3/${group}`;
+    const { components } = await client.request<{ components: { schemas: object } }>('GET', path);
+    Object.assign(definitions, components.schemas);
+  }
+  return sourceOf(definitions);
+}
+
 /** Enums are left out on purpose: they grow with Kubernetes, which checks the child anyway. */
-export function kubernetesTypesSource(definitions: Readonly<Record<string, Definition>>): string {
+function sourceOf(definitions: Readonly<Record<string, Definition>>): string {
   const declarations = new Map<string, string>();
 
   function declare(id: string): string {

@@ -1,0 +1,7 @@
+// Usage: npm run generate:catalogs
+import { writeFileSync } from 'node:fs';
+import { inCheckout } from '../checkout.js';
+import { catalogsSource, GLANCE_CATALOGS, readGlanceCatalogs } from './option-catalog.js';
+
+writeFileSync(inCheckout(GLANCE_CATALOGS), catalogsSource(await readGlanceCatalogs()));
+console.log(`wrote ${GLANCE_CATALOGS}`);
