@@ -1,0 +1,103 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import type { KubeConfig } from '@kubernetes/client-node';
+import { messageOf } from './errors.js';
+
+export interface Request {
+  readonly method?: string;
+  /** With its query. */
+  readonly path: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+  /** Covers the whole exchange, the response's body included. */
+  readonly deadlineMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Response {
+  readonly status: number;
+  readonly body: string;
+}
+
+export interface TransportOptions {
+  /** Called again after a 401, which is how a rotated token is picked up. */
+  readonly loadKubeConfig: () => KubeConfig;
+  /** Throws when this process has lost the right to write. Asked before every write. */
+  readonly fence?: () => void;
+}
+
+const DEADLINE_MS = 30_000;
+
+/** HTTP to one API server, with its credentials and a deadline on every request. */
+export class Transport {
+  readonly #options: TransportOptions;
+  readonly #agent = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS });
+  #config: KubeConfig;
+
+  constructor(options: TransportOptions) {
+    this.#options = options;
+    this.#config = options.loadKubeConfig();
+  }
+
+  get server(): string {
+    return this.#config.getCurrentCluster()?.server.replace(/\/$/, '') ?? '';
+  }
+
+  async send(request: Request): Promise<Response> {
+    const response = await this.open(request);
+    return { status: response.statusCode ?? 0, body: await text(response) };
+  }
+
+  /** Resolves at the response's head, for a body that streams. */
+  async open(request: Request): Promise<IncomingMessage> {
+    const response = await this.#exchange(request);
+    if (response.statusCode !== 401) return response;
+    response.resume();
+    this.#config = this.#options.loadKubeConfig();
+    return this.#exchange(request);
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  async #exchange(request: Request): Promise<IncomingMessage> {
+    const { method = 'GET', path, body, deadlineMs = DEADLINE_MS, signal } = request;
+    const options: https.RequestOptions = {
+      method,
+      signal,
+      headers: { 'user-agent': 'glance-operator', ...request.headers },
+    };
+    await this.#config.applyToHTTPSOptions(options);
+    const secure = this.server.startsWith('https:');
+    // The library makes a new agent for each request, which costs a TLS handshake every time.
+    if (secure && !this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+    if (method !== 'GET') this.#options.fence?.();
+
+    return new Promise((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const outgoing = (secure ? https : http).request(this.server + path, options, (incoming) => {
+        resolve((response = incoming));
+      });
+      const deadline = setTimeout(() => {
+        (response ?? outgoing).destroy(new DeadlineError(deadlineMs));
+      }, deadlineMs);
+      outgoing.on('close', () => clearTimeout(deadline));
+      outgoing.on('error', (cause) => reject(new UnreachableError(this.server, cause)));
+      outgoing.end(body);
+    });
+  }
+}
+
+export class DeadlineError extends Error {
+  constructor(deadlineMs: number) {
+    super(`no answer within ${deadlineMs / 1000} s`);
+  }
+}
+
+export class UnreachableError extends Error {
+  constructor(server: string, cause: NodeJS.ErrnoException) {
+    super(`cannot reach ${server}: ${messageOf(cause) || String(cause.code)}`, { cause });
+  }
+}

@@ -1,0 +1,124 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Child, idOf } from '../constructs/child.js';
+import type { KubeObject } from '../crds/object.js';
+import { matchesReceipt, type Receipt, type Receipts } from './drift.js';
+import { fieldAt } from './fields.js';
+import { fingerprintOf, writtenFingerprint } from './manifest.js';
+import { controllerOf, isFullyMarked, isOurs, mayAdopt, type Owner } from './ownership.js';
+
+/** What a resource wants of its children. An owned child that it does not name is deleted. */
+export interface Wanted {
+  /** Children to create or update now. */
+  readonly children: readonly Child[];
+  /** Ids of children to leave exactly as they are. */
+  readonly keep: readonly string[];
+  /** Ids of children to stop owning, undeleted. */
+  readonly release: readonly string[];
+}
+
+/** Live objects by id: every child, and whatever else has the name of a wanted one. */
+export type LiveObjects = ReadonlyMap<string, KubeObject>;
+
+/** `repair` undoes drift; `adopt` rewrites a child that looks right but has no receipt. */
+export type WriteCause = 'change' | 'repair' | 'adopt';
+
+export interface Write {
+  readonly child: Child;
+  readonly live?: KubeObject;
+  readonly cause: WriteCause;
+}
+
+/** The difference between what is wanted and what is there. */
+export interface Work {
+  readonly claims: readonly KubeObject[];
+  readonly releases: readonly KubeObject[];
+  readonly writes: readonly Write[];
+  readonly removals: readonly KubeObject[];
+  /** Why some children cannot be written, one sentence each. */
+  readonly obstacles: readonly string[];
+}
+
+export function isSettled({ claims, releases, writes, removals }: Work): boolean {
+  return claims.length + releases.length + writes.length + removals.length === 0;
+}
+
+export function assess(wanted: Wanted, live: LiveObjects, receipts: Receipts, owner: Owner): Work {
+  const children = new Map(wanted.children.map((child) => [idOf(child.manifest), child]));
+  const obstacles = new Map<string, string>();
+  const outdated = new Map<string, KubeObject>();
+  for (const [id, child] of children) {
+    const object = live.get(id);
+    const obstacle = object && obstacleOf(object, owner);
+    if (obstacle) obstacles.set(id, obstacle);
+    else if (object && needsReplacing(child, object)) outdated.set(id, object);
+  }
+
+  const waitsForDependency = (id: string): boolean =>
+    (children.get(id)?.dependsOn ?? []).some(waits);
+  // A replacement is a removal now, and a creation once the old object is really gone.
+  const waits = (id: string): boolean =>
+    obstacles.has(id) || outdated.has(id) || waitsForDependency(id);
+
+  const writes = [...children].flatMap(([id, child]) => {
+    const cause = waits(id) ? undefined : causeToWrite(child, live.get(id), receipts[id], owner);
+    return cause ? [{ child, live: live.get(id), cause }] : [];
+  });
+  const replaced = [...outdated].filter(([id]) => !waitsForDependency(id));
+
+  const owned = [...live].filter(
+    ([id, object]) =>
+      !object.metadata.deletionTimestamp &&
+      (isOurs(object, owner) || (children.has(id) && mayAdopt(object, owner))),
+  );
+  const named = (id: string): boolean => children.has(id) || wanted.keep.includes(id);
+  const released = (id: string): boolean => wanted.release.includes(id);
+  // A child that cannot be written may still be using a leftover.
+  const leftovers = obstacles.size > 0 ? [] : owned.filter(([id]) => !named(id) && !released(id));
+
+  return {
+    claims: objects(owned.filter(([id, object]) => named(id) && !isFullyMarked(object, owner))),
+    releases: objects(owned.filter(([id]) => released(id))),
+    writes,
+    removals: objects([...replaced, ...leftovers]),
+    obstacles: [...obstacles.values()],
+  };
+}
+
+function objects(entries: readonly [string, KubeObject][]): KubeObject[] {
+  return entries.map(([, object]) => object);
+}
+
+function obstacleOf(object: KubeObject, owner: Owner): string | undefined {
+  const { deletionTimestamp, finalizers = [] } = object.metadata;
+  if (deletionTimestamp) {
+    return `${idOf(object)} is still being deleted, held by ${finalizers.join(', ') || 'its grace period'}`;
+  }
+  if (isOurs(object, owner) || mayAdopt(object, owner)) return undefined;
+  const controller = controllerOf(object.metadata);
+  return controller
+    ? `${idOf(object)} already exists and belongs to ${controller.kind} ${controller.name}`
+    : `${idOf(object)} already exists and is not this ${owner.kind}'s; remove it, ` +
+        `or annotate the ${owner.kind} with glance-operator/adopt=true to take it over`;
+}
+
+function needsReplacing(child: Child, live: KubeObject): boolean {
+  return (
+    writtenFingerprint(live) !== fingerprintOf(child) &&
+    (child.replaceOn ?? []).some(
+      (path) => !isDeepStrictEqual(fieldAt(live, path), fieldAt(child.manifest, path)),
+    )
+  );
+}
+
+function causeToWrite(
+  child: Child,
+  live: KubeObject | undefined,
+  receipt: Receipt | undefined,
+  owner: Owner,
+): WriteCause | undefined {
+  const fingerprint = fingerprintOf(child);
+  if (receipt?.fingerprint !== fingerprint) {
+    return writtenFingerprint(live) === fingerprint ? 'adopt' : 'change';
+  }
+  return live && matchesReceipt(child, live, receipt, owner) ? undefined : 'repair';
+}

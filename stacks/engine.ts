@@ -1,0 +1,181 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Kind } from '../crds/kinds.js';
+import type { KubeObject } from '../crds/object.js';
+import { assess, isSettled, type LiveObjects, type Wanted, type Work } from './assess.js';
+import type { Receipts } from './drift.js';
+import type { Habitat } from './habitat.js';
+import { secretValuesOf, writtenFingerprint } from './manifest.js';
+import { mask } from './mask.js';
+import { claimPatch, type Owner, releasePatch } from './ownership.js';
+import { Passage } from './relay/passage.js';
+import { Relay } from './relay/relay.js';
+import { Pool, type PoolOptions, type Runner } from './run/pool.js';
+import { square } from './square.js';
+import { EMPTY_STATE, type StackState, type StateStore } from './state.js';
+import { causeOf, permitsFor, receiptsAfter, type RunCause, type Update } from './update.js';
+
+export interface EngineOptions {
+  /** Every kind that a child may have. */
+  readonly kinds: readonly Kind[];
+  readonly store: StateStore;
+  readonly pool: PoolOptions;
+  readonly onRun?: (report: RunReport) => void;
+}
+
+export interface RunReport {
+  readonly owner: Owner;
+  readonly cause: RunCause;
+  readonly result: 'succeeded' | 'refused' | 'failed';
+  readonly seconds: number;
+  readonly written: readonly string[];
+  readonly deleted: readonly string[];
+}
+
+export interface ApplyRequest {
+  readonly owner: Owner;
+  readonly habitat: Habitat;
+  readonly wanted: Wanted;
+  /** The objects from which `wanted` was planned. */
+  readonly seen: LiveObjects;
+  /** Asked after the children have been read, and before anything is changed. */
+  readonly ownerIsUnchanged: () => Promise<boolean>;
+}
+
+export interface Outcome {
+  /** What was attempted. Absent if Pulumi did not run, and the caller should look again. */
+  readonly work?: Work;
+  /** The objects that were changed, as the API server returned them. */
+  readonly answers: readonly KubeObject[];
+  /** The API server's reasons, by child id. */
+  readonly refusals: ReadonlyMap<string, string>;
+}
+
+const NOT_RUN: Outcome = { answers: [], refusals: new Map() };
+
+/** Manifests in, cluster changed: one Pulumi stack for each owner. */
+export class Engine {
+  readonly #options: EngineOptions;
+  readonly #relay: Relay;
+  readonly #pool: Pool;
+  readonly #receipts = new Map<string, Receipts>();
+  /** Owners whose last run left a child unwritten. */
+  readonly #failing = new Set<string>();
+
+  private constructor(options: EngineOptions, relay: Relay) {
+    this.#options = options;
+    this.#relay = relay;
+    this.#pool = new Pool(options.pool);
+  }
+
+  static async start(options: EngineOptions): Promise<Engine> {
+    return new Engine(options, await Relay.start(options.kinds));
+  }
+
+  get runsWaiting(): number {
+    return this.#pool.waiting;
+  }
+
+  /** @throws NewerStateError */
+  async receipts(owner: Owner): Promise<Receipts> {
+    return this.#receipts.get(owner.uid) ?? (await this.#load(owner)).receipts;
+  }
+
+  /** Takes one step towards what is wanted. A refusal is an outcome; any other failure throws. */
+  async apply(request: ApplyRequest): Promise<Outcome> {
+    const { owner, habitat, wanted, seen } = request;
+    await habitat.requireReachable();
+    return this.#pool.withSlot(async (run) => {
+      const manifests = wanted.children.map(({ manifest }) => manifest);
+      const live = await habitat.read([...seen.values(), ...manifests]);
+      if (!sameVersions(seen, live) || !(await request.ownerIsUnchanged())) return NOT_RUN;
+
+      const state = await this.#load(owner);
+      const work = assess(wanted, live, state.receipts, owner);
+      if (isSettled(work)) return NOT_RUN;
+      if (work.claims.length + work.releases.length > 0) {
+        // What was just claimed is new to the plan, which must see it before it is changed.
+        const answers = await Promise.all([
+          ...work.claims.map((object) => habitat.mark(object, claimPatch(object, owner))),
+          ...work.releases.map((object) => habitat.mark(object, releasePatch(object, owner))),
+        ]);
+        return { ...NOT_RUN, answers };
+      }
+      // A run with removals stops at its first failure, which would hold up the other writes.
+      const cautious = this.#failing.has(owner.uid) && work.writes.length > 0;
+      const step = cautious ? { ...work, removals: [] } : work;
+      return this.#update({ owner, habitat, live, state, work: step }, run);
+    });
+  }
+
+  /** Deletes `children`. It needs no manifest and no earlier state. */
+  async destroy(owner: Owner, habitat: Habitat, children: readonly KubeObject[]): Promise<Outcome> {
+    const work = { claims: [], releases: [], writes: [], removals: children, obstacles: [] };
+    if (isSettled(work)) return NOT_RUN;
+    return this.#pool.withSlot((run) =>
+      this.#update({ owner, habitat, live: new Map(), state: EMPTY_STATE, work }, run, 'teardown'),
+    );
+  }
+
+  async forget(owner: Pick<Owner, 'uid'>): Promise<void> {
+    this.#receipts.delete(owner.uid);
+    this.#failing.delete(owner.uid);
+    await this.#options.store.delete(owner);
+  }
+
+  /** No Pulumi process is left, and none can write, when this returns. */
+  close(): void {
+    this.#relay.close();
+    this.#pool.close();
+  }
+
+  async #load(owner: Owner): Promise<StackState> {
+    const stored = await this.#options.store.load(owner);
+    const receipts = this.#receipts.get(owner.uid) ?? stored.receipts;
+    this.#receipts.set(owner.uid, receipts);
+    // A checkpoint that does not go with our receipts is older than our last run.
+    return isDeepStrictEqual(stored.receipts, receipts) ? stored : { receipts };
+  }
+
+  async #update(update: Update, run: Runner, cause = causeOf(update.work)): Promise<Outcome> {
+    const { owner, habitat, live, state, work } = update;
+    const { store, onRun } = this.#options;
+    const passphrase = await store.passphrase();
+    const passage = new Passage(habitat.client, permitsFor(work, habitat));
+    const started = performance.now();
+    const { checkpoint, error } = await this.#relay.through(passage, (server) =>
+      run({ ...square(state, live, work, owner), passphrase, server }),
+    );
+
+    const secrets = work.writes.flatMap(({ child }) => secretValuesOf(child.manifest));
+    const refusals = new Map([...passage.refusals].map(([id, why]) => [id, mask(why, secrets)]));
+    const failed = error !== undefined && refusals.size === 0;
+    onRun?.({
+      owner,
+      cause,
+      result: failed ? 'failed' : error === undefined ? 'succeeded' : 'refused',
+      seconds: (performance.now() - started) / 1000,
+      written: [...passage.answers.keys()],
+      deleted: [...passage.deleted],
+    });
+
+    if (cause !== 'teardown') {
+      const receipts = receiptsAfter(update, passage, error === undefined);
+      this.#receipts.set(owner.uid, receipts);
+      if (error === undefined) this.#failing.delete(owner.uid);
+      else this.#failing.add(owner.uid);
+      // The checkpoint may be why Pulumi failed, and the next run does as well without one.
+      await store.save(owner, { receipts, checkpoint: failed ? undefined : checkpoint });
+    }
+    if (failed) throw new Error(`Pulumi failed: ${mask(error, secrets)}`);
+    return { work, answers: [...passage.answers.values()], refusals };
+  }
+}
+
+/** Whether the caches had caught up with our own writes when the plan was made. */
+function sameVersions(seen: LiveObjects, live: LiveObjects): boolean {
+  return [...seen.keys(), ...live.keys()].every(
+    (id) =>
+      seen.get(id)?.metadata.uid === live.get(id)?.metadata.uid &&
+      writtenFingerprint(seen.get(id)) === writtenFingerprint(live.get(id)),
+  );
+}

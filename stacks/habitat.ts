@@ -1,0 +1,53 @@
+import { idOf } from '../constructs/child.js';
+import type { Kind } from '../crds/kinds.js';
+import type { KubeObject } from '../crds/object.js';
+import type { ApiClient } from './api/client.js';
+import { absentIfNotFound } from './api/errors.js';
+import type { LiveObjects } from './assess.js';
+import { isOurs, type Owner } from './ownership.js';
+
+const REACHABLE_WITHIN_MS = 10_000;
+
+/** The cluster on which an owner's children live, read directly rather than through a cache. */
+export class Habitat {
+  constructor(
+    readonly client: ApiClient,
+    /** The kinds that the children may have. */
+    readonly kinds: readonly Kind[],
+  ) {}
+
+  kindOf({ apiVersion, kind }: KubeObject): Kind {
+    const found = this.kinds.find((each) => each.apiVersion === apiVersion && each.kind === kind);
+    if (!found) throw new Error(`${apiVersion} ${kind} is not among the kinds that may be owned`);
+    return found;
+  }
+
+  /** Lets a silent cluster fail before it takes one of the pool's few slots. */
+  async requireReachable(): Promise<void> {
+    await this.client.json({ path: '/version', deadlineMs: REACHABLE_WITHIN_MS });
+  }
+
+  /** The present version of each of these objects that exists. */
+  async read(objects: readonly KubeObject[]): Promise<LiveObjects> {
+    const distinct = new Map(objects.map((object) => [idOf(object), object]));
+    const found = await Promise.all(
+      [...distinct.values()].map((object) => this.client.get(this.kindOf(object), object.metadata)),
+    );
+    return new Map(found.flatMap((object) => (object ? [[idOf(object), object]] : [])));
+  }
+
+  /** The metadata of each of the owner's children. One that is terminating counts as gone. */
+  async children(owner: Owner): Promise<KubeObject[]> {
+    const selection = { namespace: owner.namespace, metadataOnly: true };
+    const listings = await Promise.all(
+      this.kinds.map((kind) => this.client.list(kind, selection).catch(absentIfNotFound)),
+    );
+    return listings
+      .flatMap((listing) => listing?.items ?? [])
+      .filter((object) => isOurs(object, owner) && !object.metadata.deletionTimestamp);
+  }
+
+  async mark(object: KubeObject, metadata: object): Promise<KubeObject> {
+    return this.client.amend(this.kindOf(object), object, { metadata });
+  }
+}

@@ -1,0 +1,72 @@
+import type { Child, FieldPath } from '../constructs/child.js';
+import type { KubeObject } from '../crds/object.js';
+import { digest, fieldAt, withField } from './fields.js';
+import { marksOf, type Owner } from './ownership.js';
+
+const FINGERPRINT = 'glance-operator/fingerprint';
+
+// Pulumi's update strips what kubectl set, and losing this would roll the pods a second time.
+const RESTARTED_AT: FieldPath = [
+  ...['spec', 'template', 'metadata', 'annotations'],
+  'kubectl.kubernetes.io/restartedAt',
+];
+
+export function fingerprintOf(child: Child): string {
+  return digest(child.manifest);
+}
+
+/** The fingerprint of the manifest that was last written to this object. */
+export function writtenFingerprint(live: KubeObject | undefined): string | undefined {
+  return live?.metadata.annotations?.[FINGERPRINT];
+}
+
+export function yieldedFields(child: Child): FieldPath[] {
+  return [...(child.yields ?? []), RESTARTED_AT];
+}
+
+/** Waiting is the plan's business, so the provider writes and returns. */
+export function providerAnnotations(owner: Owner): Record<string, string> {
+  return {
+    'pulumi.com/skipAwait': 'true',
+    'pulumi.com/patchForce': 'true',
+    'pulumi.com/patchFieldManager': owner.fieldManager,
+    'pulumi.com/deletionPropagationPolicy': 'background',
+  };
+}
+
+/** What is sent to the API server for a child: its manifest, marked, with others' values kept. */
+export function manifestToWrite(child: Child, owner: Owner, live?: KubeObject): KubeObject {
+  const { metadata } = child.manifest;
+  const marks = marksOf(owner);
+  const marked: KubeObject = {
+    ...child.manifest,
+    metadata: {
+      ...metadata,
+      ...marks,
+      labels: { ...metadata.labels, ...marks.labels },
+      annotations: {
+        ...metadata.annotations,
+        ...marks.annotations,
+        ...providerAnnotations(owner),
+        [FINGERPRINT]: fingerprintOf(child),
+      },
+    },
+  };
+  return yieldedFields(child).reduce((manifest, path) => {
+    const value = fieldAt(live, path);
+    return value === undefined ? manifest : withField(manifest, path, value);
+  }, marked);
+}
+
+/** The values that must never appear in a message, encoded or not. */
+export function secretValuesOf(manifest: KubeObject): string[] {
+  if (manifest.kind !== 'Secret') return [];
+  const { data = {}, stringData = {} } = manifest as Partial<
+    Record<'data' | 'stringData', Record<string, string>>
+  >;
+  const decoded = Object.values(data).map((value) => Buffer.from(value, 'base64').toString());
+  return [...decoded, ...Object.values(stringData)].flatMap((value) => [
+    value,
+    Buffer.from(value).toString('base64'),
+  ]);
+}

@@ -1,0 +1,119 @@
+import type { KubeObject, ObjectMeta, OwnerReference } from '../crds/object.js';
+import { digest } from './fields.js';
+
+/** As a label it holds a hash of the owner's key; as an annotation, the key itself. */
+export const STAMP = 'glance-operator/owner';
+
+/** The resource that a stack belongs to. */
+export interface Owner {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly fieldManager: string;
+  /**
+   * Set when the children live on another cluster. An owner reference would dangle there and get
+   * them collected, so these labels stand in for it.
+   */
+  readonly remoteLabels?: Readonly<Record<string, string>>;
+  /** Whether it may take a stranger's object that has a child's name and no controller. */
+  readonly adopts: boolean;
+}
+
+type Marks = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
+
+export function ownerKey(owner: Pick<Owner, 'kind' | 'namespace' | 'name'>): string {
+  return `${owner.kind}/${owner.namespace}/${owner.name}`;
+}
+
+/** Keys under which an index finds every object that {@link isOurs} could accept. */
+export function ownerKeysOf({ metadata }: KubeObject): string[] {
+  const controller = controllerOf(metadata);
+  const stamped = metadata.annotations?.[STAMP];
+  return [
+    ...(stamped ? [stamped] : []),
+    ...(controller ? [ownerKey({ ...controller, namespace: metadata.namespace ?? '' })] : []),
+  ];
+}
+
+export function controllerOf(metadata: Marks): OwnerReference | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
+/** What marks an object as this owner's child. */
+export function marksOf(owner: Owner): Marks {
+  const { apiVersion, kind, name, uid, remoteLabels } = owner;
+  const reference = { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
+  return {
+    labels: { ...remoteLabels, [STAMP]: digest(ownerKey(owner)) },
+    annotations: { [STAMP]: ownerKey(owner) },
+    ...(remoteLabels ? {} : { ownerReferences: [reference] }),
+  };
+}
+
+export function isOurs({ metadata }: KubeObject, owner: Owner): boolean {
+  if (controllerOf(metadata)?.uid === owner.uid) return true;
+  if (hasOtherController(metadata, owner)) return false;
+  if (owner.remoteLabels && includes(metadata.labels, owner.remoteLabels)) return true;
+  const stamp = metadata.labels?.[STAMP];
+  return stamp !== undefined && stamp === digest(ownerKey(owner));
+}
+
+export function mayAdopt({ metadata }: KubeObject, owner: Owner): boolean {
+  return owner.adopts && !hasOtherController(metadata, owner);
+}
+
+/** The garbage collector strips this reference on `--cascade=orphan`. */
+export function lacksOwnerReference({ metadata }: KubeObject, owner: Owner): boolean {
+  return !owner.remoteLabels && controllerOf(metadata)?.uid !== owner.uid;
+}
+
+export function isFullyMarked(object: KubeObject, owner: Owner): boolean {
+  const { labels, annotations } = marksOf(owner);
+  return (
+    includes(object.metadata.labels, labels) &&
+    includes(object.metadata.annotations, annotations) &&
+    !lacksOwnerReference(object, owner)
+  );
+}
+
+/** The merge patch of metadata that makes an object ours. */
+export function claimPatch({ metadata }: KubeObject, owner: Owner): object {
+  const marks = marksOf(owner);
+  const ownerReferences = [...othersReferences(metadata, owner), ...(marks.ownerReferences ?? [])];
+  return { ...marks, ownerReferences };
+}
+
+/** The merge patch of metadata that saves a child from the garbage collector, still stamped. */
+export function orphanPatch({ metadata }: KubeObject, owner: Owner): object {
+  return { ownerReferences: othersReferences(metadata, owner) };
+}
+
+/** The merge patch of metadata that makes a child nobody's. */
+export function releasePatch(object: KubeObject, owner: Owner): object {
+  const labels = Object.keys(marksOf(owner).labels ?? {}).map((label) => [label, null] as const);
+  return {
+    ...orphanPatch(object, owner),
+    labels: Object.fromEntries(labels),
+    annotations: { [STAMP]: null },
+  };
+}
+
+// A reference with the owner's kind and name but another UID is to a predecessor, which is gone.
+function namesOwner(reference: OwnerReference, owner: Owner): boolean {
+  return !owner.remoteLabels && reference.kind === owner.kind && reference.name === owner.name;
+}
+
+function hasOtherController(metadata: Marks, owner: Owner): boolean {
+  const controller = controllerOf(metadata);
+  return controller !== undefined && !namesOwner(controller, owner);
+}
+
+function othersReferences(metadata: Marks, owner: Owner): OwnerReference[] {
+  return (metadata.ownerReferences ?? []).filter((reference) => !namesOwner(reference, owner));
+}
+
+function includes(actual: Marks['labels'], wanted: Marks['labels'] = {}): boolean {
+  return Object.entries(wanted).every(([key, value]) => actual?.[key] === value);
+}

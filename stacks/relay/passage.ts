@@ -1,0 +1,89 @@
+import { idOf } from '../../constructs/child.js';
+import type { Kind } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import { type ApiClient, objectPath } from '../api/client.js';
+import { ApiError } from '../api/errors.js';
+import type { Request, Response } from '../api/transport.js';
+
+/** One thing that a run may do. */
+export interface Permit {
+  readonly verb: 'write' | 'delete';
+  readonly kind: Kind;
+  /** With the UID that the object must have, or with none if it must not exist. */
+  readonly object: KubeObject;
+}
+
+// These say nothing about the child, and a later try may well succeed.
+const TRANSIENT = [401, 409, 429, 502, 503, 504];
+
+/** A run's way to its children: it lets through what was planned, and notes each answer. */
+export class Passage {
+  /** The server's answer to each write, by child id. */
+  readonly answers = new Map<string, KubeObject>();
+  readonly deleted = new Set<string>();
+  /** The server's reason for each refusal, by child id. */
+  readonly refusals = new Map<string, string>();
+  readonly #permits: Map<string, Permit>;
+
+  constructor(
+    readonly client: ApiClient,
+    permits: readonly Permit[],
+  ) {
+    this.#permits = new Map(permits.map((p) => [objectPath(p.kind, p.object.metadata), p]));
+  }
+
+  permitAt(path: string): Permit | undefined {
+    return this.#permits.get(path);
+  }
+
+  async forward(permit: Permit, request: Request): Promise<Response> {
+    const id = idOf(permit.object);
+    if (request.method === 'GET') {
+      // A finalizer would otherwise keep the provider waiting for ten minutes.
+      return this.deleted.has(id) ? failure(404, `${id} is deleted`) : this.client.send(request);
+    }
+    const response = await this.#change(permit, request);
+    if (response.status < 300 || TRANSIENT.includes(response.status)) return response;
+    const { message } = ApiError.fromResponse(response.status, response.body);
+    this.refusals.set(id, message);
+    // The provider retries a 404 for a minute, in case the kind or the namespace turns up.
+    return failure(422, message);
+  }
+
+  async #change(permit: Permit, request: Request): Promise<Response> {
+    if (permit.verb === 'write' && request.method === 'PATCH') return this.#write(permit, request);
+    if (permit.verb === 'delete' && request.method === 'DELETE')
+      return this.#delete(permit, request);
+    return failure(409, `this run may only ${permit.verb} ${idOf(permit.object)}`);
+  }
+
+  async #write({ kind, object }: Permit, request: Request): Promise<Response> {
+    // Pulumi goes by name, and the name may have passed to another object since we looked.
+    const live = await this.client.get(kind, object.metadata);
+    if (live?.metadata.uid !== object.metadata.uid) {
+      return failure(409, `${idOf(object)} was made or deleted during the run`);
+    }
+    const response = await this.client.send(request);
+    if (response.status < 300 && request.headers?.['content-type']?.includes('apply-patch')) {
+      this.answers.set(idOf(object), JSON.parse(response.body) as KubeObject);
+    }
+    return response;
+  }
+
+  async #delete({ object }: Permit, request: Request): Promise<Response> {
+    const options = {
+      propagationPolicy: 'Background',
+      preconditions: { uid: object.metadata.uid },
+    };
+    const response = await this.client.send({ ...request, body: JSON.stringify(options) });
+    if (response.status >= 300 && response.status !== 404) return response;
+    this.deleted.add(idOf(object));
+    return { status: 200, body: JSON.stringify({ ...STATUS, status: 'Success' }) };
+  }
+}
+
+const STATUS = { apiVersion: 'v1', kind: 'Status' };
+
+export function failure(code: number, message: string): Response {
+  return { status: code, body: JSON.stringify({ ...STATUS, status: 'Failure', code, message }) };
+}

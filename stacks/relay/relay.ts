@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { type Kind, kinds as wellKnown } from '../../crds/kinds.js';
+import { messageOf } from '../api/errors.js';
+import type { Response } from '../api/transport.js';
+import { discoveryDocuments } from './discovery.js';
+import { failure, type Passage } from './passage.js';
+
+const EMPTY_LIST = {
+  apiVersion: 'v1',
+  kind: 'List',
+  metadata: { resourceVersion: '1' },
+  items: [],
+};
+
+/**
+ * The API server as Pulumi's provider sees it: a loopback address that leads, for the length of one
+ * run, to that run's children and to nothing else.
+ *
+ * So the provider holds no credentials, cannot write once the operator is dead or deposed, and
+ * never downloads the cluster's schemas, which is most of a run on a cluster with many CRDs.
+ */
+export class Relay {
+  readonly #discovery: Map<string, object>;
+  readonly #plurals: Set<string>;
+  readonly #passages = new Map<string, Passage>();
+  readonly #server = createServer((request, response) => void this.#serve(request, response));
+
+  private constructor(kinds: readonly Kind[]) {
+    const visible = [...new Set([...kinds, wellKnown.Event])];
+    this.#discovery = discoveryDocuments(visible);
+    this.#plurals = new Set(visible.map(({ plural }) => plural));
+  }
+
+  static async start(kinds: readonly Kind[]): Promise<Relay> {
+    const relay = new Relay(kinds);
+    await once(relay.#server.listen(0, '127.0.0.1'), 'listening');
+    return relay;
+  }
+
+  /** Opens `passage` during `use`, under an address that nobody else can guess. */
+  async through<T>(passage: Passage, use: (server: string) => Promise<T>): Promise<T> {
+    const ticket = randomUUID();
+    this.#passages.set(ticket, passage);
+    try {
+      const { port } = this.#server.address() as AddressInfo;
+      return await use(`http://127.0.0.1:${port}/${ticket}`);
+    } finally {
+      this.#passages.delete(ticket);
+    }
+  }
+
+  close(): void {
+    this.#passages.clear();
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const answer = await this.#answer(request).catch((error: unknown) =>
+      failure(502, messageOf(error)),
+    );
+    response.writeHead(answer?.status ?? 200, { 'content-type': 'application/json' });
+    if (answer) response.end(answer.body);
+    else response.flushHeaders();
+  }
+
+  /** No answer leaves the response open, as a watch on which nothing happens. */
+  async #answer(request: IncomingMessage): Promise<Response | undefined> {
+    const { pathname, search, searchParams } = new URL(request.url ?? '', 'http://relay');
+    const [, ticket = '', ...segments] = pathname.split('/');
+    const passage = this.#passages.get(ticket);
+    if (!passage) return failure(403, 'no run is under way at this address');
+
+    const path = `/${segments.join('/')}`;
+    const permit = passage.permitAt(path);
+    if (permit) {
+      const type = request.headers['content-type'];
+      return passage.forward(permit, {
+        method: request.method,
+        path: path + search,
+        headers: type ? { 'content-type': type } : {},
+        body: await text(request),
+      });
+    }
+    if (path === '/version') return passage.client.send({ path });
+    // An empty schema leaves validation to the API server.
+    if (path === '/openapi/v2') return { status: 200, body: '' };
+    const document = this.#discovery.get(path);
+    if (document) return { status: 200, body: JSON.stringify(document) };
+    if (!this.#plurals.has(segments.at(-1) ?? '')) return failure(404, 'not a child of this run');
+
+    // The provider lists and watches only to await, which we never ask of it.
+    if (searchParams.has('sendInitialEvents')) return failure(400, 'list first, then watch');
+    return searchParams.has('watch')
+      ? undefined
+      : { status: 200, body: JSON.stringify(EMPTY_LIST) };
+  }
+}

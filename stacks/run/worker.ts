@@ -1,0 +1,59 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { prepareEnvironment } from './environment.js';
+import type { RunRequest, RunResult } from './run.js';
+import { killSession } from './session.js';
+
+/** The operator's handle on one worker process. */
+export class Worker {
+  readonly #home = mkdtempSync(join(tmpdir(), 'glance-operator-'));
+  readonly #process: ChildProcess;
+  #settle?: (result: RunResult) => void;
+  #alive = true;
+
+  constructor(entry: URL) {
+    this.#process = fork(entry, {
+      // A session of its own is what lets us find all that it starts.
+      detached: true,
+      env: prepareEnvironment(this.#home),
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    this.#process.on('message', (result: RunResult) => this.#settle?.(result));
+    this.#process.on('error', (error) => this.kill(`the worker failed: ${error.message}`));
+    this.#process.on('exit', (code, signal) => {
+      this.kill(`the worker ended with ${signal ?? `code ${String(code)}`}`);
+    });
+  }
+
+  get alive(): boolean {
+    return this.#alive;
+  }
+
+  async run(request: RunRequest, deadlineMs: number): Promise<RunResult> {
+    if (!this.#alive) return { error: 'the worker has ended' };
+    const deadline = setTimeout(() => {
+      this.kill(`Pulumi did not finish within ${deadlineMs / 1000} s`);
+    }, deadlineMs);
+    try {
+      return await new Promise((resolve) => {
+        this.#settle = resolve;
+        this.#process.send(request);
+      });
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  /** Ends the worker and every Pulumi process under it before it returns. */
+  kill(reason = 'the run was stopped'): void {
+    if (!this.#alive) return;
+    this.#alive = false;
+    this.#process.kill('SIGKILL');
+    if (this.#process.pid) killSession(this.#process.pid);
+    rmSync(this.#home, { recursive: true, force: true, maxRetries: 3 });
+    this.#settle?.({ error: reason });
+  }
+}

@@ -1,0 +1,74 @@
+import { idOf } from '../constructs/child.js';
+import type { KubeObject } from '../crds/object.js';
+import type { LiveObjects, Work, Write } from './assess.js';
+import { manifestToWrite, providerAnnotations } from './manifest.js';
+import { isOurs, type Owner } from './ownership.js';
+import { type Entry, resourceName, typeToken, urnOf } from './run/checkpoint.js';
+import type { Declaration, Run } from './run/run.js';
+import type { StackState } from './state.js';
+
+/**
+ * Squares the stored checkpoint with the live objects, and so decides all that a run can do.
+ *
+ * This takes the place of Pulumi's `refresh`, which cannot find an object that is missing from
+ * the checkpoint, takes a stranger's object for ours, and reads a webhook's change to a Job as a
+ * reason to run it again.
+ */
+export function square(state: StackState, live: LiveObjects, work: Work, owner: Owner): Run {
+  const stored = new Map(state.checkpoint?.entries.map((entry) => [entry.urn, entry]));
+  const writes = new Map(work.writes.map((write) => [idOf(write.child.manifest), write]));
+  const entries = work.removals.map((object) => removalEntry(object, owner));
+  const exclude: string[] = [];
+
+  for (const [id, object] of live) {
+    const entry = stored.get(urnOf(object));
+    const known = state.receipts[id]?.uid === object.metadata.uid && isOurs(object, owner);
+    if (!entry || !known || work.removals.includes(object)) continue;
+    const write = writes.get(id);
+    if (write) {
+      entries.push(...updateEntry(entry, object, write));
+    } else {
+      entries.push(entry);
+      exclude.push(entry.urn);
+    }
+  }
+
+  return {
+    checkpoint: { salt: state.checkpoint?.salt, entries },
+    declarations: work.writes.map((write) => declarationOf(write, owner)),
+    exclude,
+    // Carrying on past a failed write would delete what the unwritten child still mounts.
+    continueOnError: work.writes.length === 0 || work.removals.length === 0,
+  };
+}
+
+function declarationOf({ child, live }: Write, owner: Owner): Declaration {
+  return {
+    manifest: manifestToWrite(child, owner, live),
+    dependsOn: child.dependsOn,
+    ignoreChanges: (child.yields ?? []).map((path) => path.join('.')),
+  };
+}
+
+/** Without an entry Pulumi creates the child, and its server-side apply adopts what is there. */
+function updateEntry(entry: Entry, live: KubeObject, { cause }: Write): Entry[] {
+  // A Secret's live data may not be put in a file in clear.
+  if (live.kind === 'Secret') return cause === 'change' ? [{ ...entry, protect: true }] : [];
+  return [{ ...entry, protect: true, outputs: { ...live, __inputs: entry.inputs } }];
+}
+
+function removalEntry(object: KubeObject, owner: Owner): Entry {
+  const { name, namespace } = object.metadata;
+  const inputs = {
+    apiVersion: object.apiVersion,
+    kind: object.kind,
+    metadata: { name, namespace, annotations: providerAnnotations(owner) },
+  };
+  return {
+    urn: urnOf(object),
+    type: typeToken(object),
+    id: resourceName(object),
+    inputs,
+    outputs: { ...inputs, __inputs: inputs },
+  };
+}
