@@ -4,6 +4,11 @@ import { digest } from './fields.js';
 /** As a label it holds a hash of the owner's key; as an annotation, the key itself. */
 export const STAMP = 'glance-operator/owner';
 
+// On another cluster an owner reference would dangle and get the child collected.
+const REMOTE_KIND = 'openstack.c5c3.io/owner-kind';
+const REMOTE_NAMESPACE = 'openstack.c5c3.io/owner-namespace';
+const REMOTE_NAME = 'openstack.c5c3.io/owner-name';
+
 /** The resource that a stack belongs to. */
 export interface Owner {
   readonly apiVersion: string;
@@ -12,11 +17,8 @@ export interface Owner {
   readonly name: string;
   readonly uid: string;
   readonly fieldManager: string;
-  /**
-   * Set when the children live on another cluster. An owner reference would dangle there and get
-   * them collected, so these labels stand in for it.
-   */
-  readonly remoteLabels?: Readonly<Record<string, string>>;
+  /** Whether the children live on another cluster than the owner. */
+  readonly remote: boolean;
   /** Whether it may take a stranger's object that has a child's name and no controller. */
   readonly adopts: boolean;
 }
@@ -30,11 +32,16 @@ export function ownerKey(owner: Pick<Owner, 'kind' | 'namespace' | 'name'>): str
 /** Keys under which an index finds every object that {@link isOurs} could accept. */
 export function ownerKeysOf({ metadata }: KubeObject): string[] {
   const controller = controllerOf(metadata);
-  const stamped = metadata.annotations?.[STAMP];
   return [
-    ...(stamped ? [stamped] : []),
-    ...(controller ? [ownerKey({ ...controller, namespace: metadata.namespace ?? '' })] : []),
-  ];
+    metadata.annotations?.[STAMP],
+    controller && ownerKey({ ...controller, namespace: metadata.namespace ?? '' }),
+    remoteOwnerKey(metadata),
+  ].filter((key) => key !== undefined);
+}
+
+function remoteOwnerKey({ labels = {} }: Marks): string | undefined {
+  const { [REMOTE_KIND]: kind, [REMOTE_NAMESPACE]: namespace, [REMOTE_NAME]: name } = labels;
+  return kind && namespace && name ? ownerKey({ kind, namespace, name }) : undefined;
 }
 
 export function controllerOf(metadata: Marks): OwnerReference | undefined {
@@ -43,19 +50,20 @@ export function controllerOf(metadata: Marks): OwnerReference | undefined {
 
 /** What marks an object as this owner's child. */
 export function marksOf(owner: Owner): Marks {
-  const { apiVersion, kind, name, uid, remoteLabels } = owner;
+  const { apiVersion, kind, namespace, name, uid, remote } = owner;
+  const remoteLabels = { [REMOTE_KIND]: kind, [REMOTE_NAMESPACE]: namespace, [REMOTE_NAME]: name };
   const reference = { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
   return {
-    labels: { ...remoteLabels, [STAMP]: digest(ownerKey(owner)) },
+    labels: { ...(remote && remoteLabels), [STAMP]: digest(ownerKey(owner)) },
     annotations: { [STAMP]: ownerKey(owner) },
-    ...(remoteLabels ? {} : { ownerReferences: [reference] }),
+    ...(!remote && { ownerReferences: [reference] }),
   };
 }
 
 export function isOurs({ metadata }: KubeObject, owner: Owner): boolean {
   if (controllerOf(metadata)?.uid === owner.uid) return true;
   if (hasOtherController(metadata, owner)) return false;
-  if (owner.remoteLabels && includes(metadata.labels, owner.remoteLabels)) return true;
+  if (owner.remote && remoteOwnerKey(metadata) === ownerKey(owner)) return true;
   const stamp = metadata.labels?.[STAMP];
   return stamp !== undefined && stamp === digest(ownerKey(owner));
 }
@@ -66,7 +74,7 @@ export function mayAdopt({ metadata }: KubeObject, owner: Owner): boolean {
 
 /** The garbage collector strips this reference on `--cascade=orphan`. */
 export function lacksOwnerReference({ metadata }: KubeObject, owner: Owner): boolean {
-  return !owner.remoteLabels && controllerOf(metadata)?.uid !== owner.uid;
+  return !owner.remote && controllerOf(metadata)?.uid !== owner.uid;
 }
 
 export function isFullyMarked(object: KubeObject, owner: Owner): boolean {
@@ -102,7 +110,7 @@ export function releasePatch(object: KubeObject, owner: Owner): object {
 
 // A reference with the owner's kind and name but another UID is to a predecessor, which is gone.
 function namesOwner(reference: OwnerReference, owner: Owner): boolean {
-  return !owner.remoteLabels && reference.kind === owner.kind && reference.name === owner.name;
+  return !owner.remote && reference.kind === owner.kind && reference.name === owner.name;
 }
 
 function hasOtherController(metadata: Marks, owner: Owner): boolean {

@@ -1,0 +1,148 @@
+import type { Registry } from 'prom-client';
+import type { Child } from '../constructs/child.js';
+import type { ServedKind } from '../crds/family.js';
+import type { Kind } from '../crds/kinds.js';
+import type { Condition, KubeObject, Resource } from '../crds/object.js';
+import type { Address, ApiClient } from '../stacks/api/client.js';
+import type { Wanted } from '../stacks/assess.js';
+
+/** Everything that the loop knows about a kind. */
+export interface Controller<R extends Resource = Resource, Observation = unknown> {
+  readonly kind: ServedKind<R>;
+  /** The source of its events. */
+  readonly component: string;
+  /** The conditions that must all be True for `Ready`. */
+  readonly readiness: readonly string[];
+  /** Absent for a kind that has no children and needs no finalizer. */
+  readonly parent?: Parenthood<R>;
+
+  /** Reads. Whatever it reads wakes the resource by changing. */
+  observe(resource: R, world: World): Promise<Observation>;
+  /** Decides, as a pure function. */
+  plan(resource: R, observed: Observation, now: Date): Plan;
+  /** Drops what the controller keeps about a resource that is gone, such as metric series. */
+  forget?(address: Required<Address>): void;
+}
+
+/** These may be asked about a resource that admission refuses, since it can still be deleted. */
+export interface Parenthood<R extends Resource> {
+  readonly owns: readonly Kind[];
+  readonly fieldManager: string;
+  finalizers(resource: R): readonly string[];
+  /** The target cluster on which the children live; `undefined` for the operator's own. */
+  clusterOf(resource: R): string | undefined;
+  /** The condition that reports a target's outage. @default Reconciled */
+  readonly outageCondition?: string;
+  /** Asked before the stack is destroyed, and again once no child is left. */
+  planDeletion(
+    resource: R,
+    children: readonly KubeObject[],
+    world: Surroundings,
+  ): DeletionPlan | Promise<DeletionPlan>;
+}
+
+export interface Plan extends Partial<Wanted> {
+  /** A condition that is not named keeps its value. */
+  readonly conditions: readonly Finding[];
+  /** Status fields besides the conditions. `undefined` clears one. */
+  readonly status?: Readonly<Record<string, unknown>>;
+  /** `null` removes one. */
+  readonly annotations?: Readonly<Record<string, string | null>>;
+  /** Recorded once the status is stored, so a plan reports a change by comparing with the status. */
+  readonly events?: readonly Event[];
+  readonly actions?: readonly Action[];
+  /** Only for what cannot be watched. */
+  readonly recheckAfterMs?: number;
+}
+
+export interface DeletionPlan extends Partial<
+  Pick<Plan, 'conditions' | 'events' | 'actions' | 'recheckAfterMs'>
+> {
+  /** Keeps the children and the finalizers for now. */
+  readonly hold?: boolean;
+}
+
+/** A condition, before the loop gives it a time and a generation. */
+export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+
+export interface Event {
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** A change that is no manifest. It runs after the stack, on the children's cluster. */
+export interface Action {
+  /** Names its result in the next observation. */
+  readonly id: string;
+  run(client: ApiClient): unknown;
+}
+
+export interface ActionResult {
+  readonly value?: unknown;
+  readonly error?: string;
+}
+
+/** One cluster, through its watch caches. */
+export interface View {
+  /** For probes, and for what must be read live. */
+  readonly client: ApiClient;
+  serves(kind: Kind): boolean;
+  /** In the resource's namespace, unless another is given. */
+  get<T extends KubeObject>(kind: Kind, name: string, namespace?: string): Promise<T | undefined>;
+  list<T extends KubeObject>(kind: Kind, matches: (object: T) => boolean, scope?: Scope): T[];
+}
+
+/** @default the resource's namespace */
+export type Scope = { readonly namespace: string } | 'everywhere';
+
+export interface Children {
+  /** Terminating ones included. */
+  readonly all: readonly KubeObject[];
+  /** The live object, if it is the version that `child` asks for and has not drifted. */
+  current(child: Child): KubeObject | undefined;
+}
+
+/** A slow call, which runs outside the queue and wakes the resource when its result changes. */
+export interface Probe<T> {
+  /** A new id starts afresh. */
+  readonly id: string;
+  /** Reports a failure in its result, and never rejects. */
+  call(): Promise<T>;
+  /** `streak` counts the calls in a row that gave this result. */
+  nextInMs(result: T, streak: number): number;
+}
+
+export interface Surroundings {
+  /** The operator's cluster for `undefined`. @throws ClusterUnavailableError */
+  cluster(name: string | undefined): Promise<View>;
+  /** The latest result, if there is one yet. A probe that a pass does not ask for stops. */
+  probe<T>(probe: Probe<T>): T | undefined;
+  /** Of the last plan's actions, by id. */
+  readonly results: ReadonlyMap<string, ActionResult>;
+}
+
+export interface World extends Surroundings {
+  readonly children: Children;
+}
+
+/** What a family is given to make its controllers. */
+export interface ControllerContext {
+  readonly metrics: Registry;
+  readonly clusterDomain: string;
+  readonly inPod: boolean;
+  /** Where the operator's pods run, if it is known. */
+  readonly operatorNamespace?: string;
+}
+
+export function holds(type: string, reason: string, message: string): Finding {
+  return { type, status: 'True', reason, message };
+}
+
+export function fails(type: string, reason: string, message: string): Finding {
+  return { type, status: 'False', reason, message };
+}
+
+export function conditionOf(resource: Resource, type: string): Condition | undefined {
+  return resource.status?.conditions?.find((condition) => condition.type === type);
+}

@@ -1,0 +1,59 @@
+import type { Resource } from '../../crds/object.js';
+import { type Children, fails, type World } from '../controller.js';
+import { APPLIED, Brood, type Step } from './brood.js';
+import { type Pass, PAUSE_ANNOTATION, soonest } from './pass.js';
+import { PAUSED, RECONCILED } from './status.js';
+
+const CHILDLESS: Children = { all: [], current: () => undefined };
+const NOTHING_TO_DO: Step = { reconciled: APPLIED, take: () => Promise.resolve(undefined) };
+
+export const PAUSE = fails(
+  RECONCILED,
+  PAUSED,
+  `the annotation ${PAUSE_ANNOTATION} stops every change to the children`,
+);
+
+/** One pass over a living resource. Resolves to when the next is due, if nothing wakes it first. */
+export async function converge(pass: Pass): Promise<number | undefined> {
+  const { controller } = pass;
+  const { parent } = controller;
+  const { resource, violations } = controller.kind.admit(pass.resource, { operation: 'reconcile' });
+  if (!resource) {
+    const causes = violations.map(({ field, message }) => `${field}: ${message}`);
+    pass.memory.probes.stopAll();
+    await pass.writeStatus({ conditions: [fails(RECONCILED, 'InvalidSpec', causes.join('; '))] });
+    return undefined;
+  }
+
+  const view = await pass.cluster(parent?.clusterOf(resource));
+  const brood = parent && (await Brood.observe(pass, parent, view));
+  const observed = await controller.observe(resource, worldOf(pass, brood ?? CHILDLESS));
+  pass.memory.probes.stopUnasked();
+  const plan = controller.plan(resource, observed, pass.now);
+  const { children = [], keep = [], release = [] } = plan;
+  const step = (await brood?.stepTowards({ children, keep, release })) ?? NOTHING_TO_DO;
+
+  // The resource first, so that nothing is done that it does not already record.
+  const reconciled = pass.paused ? PAUSE : step.reconciled;
+  await pass.writeStatus({ ...plan, conditions: plan.conditions.concat(reconciled ?? []) });
+  await pass.record(plan.events);
+  await pass.writeMetadata(withFinalizers(pass, resource), plan.annotations);
+  if (pass.paused) return plan.recheckAfterMs;
+
+  const afterStack = await step.take();
+  return soonest(afterStack, await pass.act(plan.actions ?? [], view), plan.recheckAfterMs);
+}
+
+function worldOf(pass: Pass, children: Children): World {
+  return {
+    children,
+    results: pass.results,
+    cluster: (name) => pass.cluster(name),
+    probe: (probe) => pass.probe(probe),
+  };
+}
+
+function withFinalizers({ controller }: Pass, resource: Resource): string[] {
+  const ours = controller.parent?.finalizers(resource) ?? [];
+  return [...new Set([...(resource.metadata.finalizers ?? []), ...ours])];
+}

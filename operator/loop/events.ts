@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto';
+import type { Logger } from 'pino';
+import { kinds } from '../../crds/kinds.js';
+import type { Resource } from '../../crds/object.js';
+import type { ApiClient } from '../../stacks/api/client.js';
+import { messageOf } from '../../stacks/api/errors.js';
+import type { Event } from '../controller.js';
+import { timestamp } from './status.js';
+
+const LONGEST_MESSAGE = 1024;
+
+/** Best effort: a namespace that is being deleted takes no events, and that must stop nothing. */
+export async function recordEvent(
+  client: ApiClient,
+  { apiVersion, kind, metadata: { name, namespace, uid } }: Resource,
+  { type, reason, message }: Event,
+  source: { readonly component: string; readonly log: Logger },
+): Promise<void> {
+  source.log[type === 'Warning' ? 'warn' : 'info']({ reason }, message);
+  const now = timestamp(new Date());
+  const suffix = Date.now().toString(16) + randomBytes(3).toString('hex');
+  const event = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { namespace, name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${suffix}` },
+    involvedObject: { apiVersion, kind, name, namespace, uid },
+    type,
+    reason,
+    message: message.slice(0, LONGEST_MESSAGE),
+    source: { component: source.component },
+    reportingComponent: source.component,
+    firstTimestamp: now,
+    lastTimestamp: now,
+    count: 1,
+  };
+  await client.create(kinds.Event, event).catch((error: unknown) => {
+    source.log.debug({ error: messageOf(error) }, 'an event was not recorded');
+  });
+}

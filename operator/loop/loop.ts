@@ -1,0 +1,126 @@
+import type { KubeObject, Resource } from '../../crds/object.js';
+import { hasStatus, messageOf } from '../../stacks/api/errors.js';
+import { mask } from '../../stacks/mask.js';
+import { ownerKey } from '../../stacks/ownership.js';
+import { NewerStateError } from '../../stacks/state.js';
+import {
+  type Cluster,
+  type ClusterListener,
+  ClusterUnavailableError,
+  kindKey,
+} from '../cluster/cluster.js';
+import { type Controller, fails, type Finding } from '../controller.js';
+import type { LoopMetrics } from '../metrics.js';
+import { converge } from './converge.js';
+import { Interests } from './interests.js';
+import { Memory, Pass, type Services } from './pass.js';
+import { Queue } from './queue.js';
+import { RECONCILED } from './status.js';
+import { tearDown } from './teardown.js';
+
+// A pass mostly waits, for the API server or for a slot in the pool, which is the real limit.
+const PASSES_AT_ONCE = 64;
+const OUTAGE_RECHECK_MS = 15_000;
+const CONFLICT_RETRY_MS = 50;
+/** Fewer failures in a row than this are put down to chance, and change no condition. */
+const FAILURES_TO_REPORT = 3;
+
+/** Turns changes into passes. It is the same for every kind. */
+export class Loop implements ClusterListener {
+  readonly interests = new Interests();
+  readonly queue: Queue;
+  readonly #memories = new Map<string, Memory>();
+  #services?: Services;
+
+  constructor(
+    private readonly controllers: readonly Controller[],
+    private readonly metrics: LoopMetrics,
+  ) {
+    this.queue = new Queue({
+      concurrency: PASSES_AT_ONCE,
+      work: (key, failures) => this.#reconcile(key, failures),
+      onStart: (seconds) => metrics.queueWait.observe(seconds),
+    });
+  }
+
+  start(services: Services): void {
+    this.#services = services;
+    this.queue.start();
+  }
+
+  stop(): void {
+    this.#services = undefined;
+    this.queue.stop();
+    for (const { probes } of this.#memories.values()) probes.stopAll();
+  }
+
+  resync(): void {
+    for (const key of this.#memories.keys()) this.queue.add(key);
+  }
+
+  objectChanged(cluster: Cluster, ...versions: (KubeObject | undefined)[]): void {
+    for (const object of versions.filter((version) => version !== undefined)) {
+      const served = this.controllers.some(({ kind }) => kindKey(kind) === kindKey(object));
+      if (served && cluster.name === undefined) {
+        this.queue.add(ownerKey({ namespace: '', ...object.metadata, kind: object.kind }));
+      }
+      for (const key of this.interests.inObject(cluster.name, object)) this.queue.add(key);
+    }
+  }
+
+  stateChanged(clusterName: string | undefined): void {
+    for (const key of this.interests.inCluster(clusterName)) this.queue.add(key);
+  }
+
+  async #reconcile(key: string, failures: number): Promise<number | undefined> {
+    const [kind, namespace = '', name = ''] = key.split('/');
+    const controller = this.controllers.find((each) => each.kind.kind === kind);
+    const services = this.#services;
+    if (!controller || !services) return undefined;
+
+    this.interests.clear(key);
+    const stored = await services.home.get(controller.kind, { namespace, name });
+    const known = this.#memories.get(key);
+    if (known && known.uid !== stored?.metadata.uid) {
+      known.probes.stopAll();
+      controller.forget?.({ namespace, name });
+      if (controller.parent) await services.engine.forget(known);
+      this.#memories.delete(key);
+    }
+    if (!stored) return undefined;
+
+    const memory =
+      this.#memories.get(key) ?? new Memory(stored.metadata.uid ?? '', () => this.queue.add(key));
+    this.#memories.set(key, memory);
+    const pass = new Pass(key, stored as Resource, controller, memory, services);
+    const finish = this.metrics.passDuration.startTimer({ kind });
+    try {
+      return await (stored.metadata.deletionTimestamp ? tearDown(pass) : converge(pass));
+    } catch (error) {
+      return await this.#recover(pass, error, failures + 1);
+    } finally {
+      finish();
+    }
+  }
+
+  /** Reports why a pass failed. Throwing on makes the queue back off. */
+  async #recover(pass: Pass, error: unknown, failures: number): Promise<number | undefined> {
+    if (!this.#services) return undefined;
+    if (hasStatus(error, 409) && failures === 1) return CONFLICT_RETRY_MS;
+    const message = mask(messageOf(error));
+    const report = (finding: Finding) => pass.writeStatus({ conditions: [finding] });
+    if (error instanceof ClusterUnavailableError) {
+      const type = pass.controller.parent?.outageCondition ?? RECONCILED;
+      await report(fails(type, 'TargetClusterUnavailable', message));
+      return Math.min(OUTAGE_RECHECK_MS, pass.services.abandonAfterMs);
+    }
+    if (error instanceof NewerStateError) {
+      await report(fails(RECONCILED, 'StateTooNew', message));
+      return OUTAGE_RECHECK_MS;
+    }
+    pass.log.error({ error: message, failures }, 'a pass failed');
+    this.metrics.passErrors.inc({ kind: pass.resource.kind });
+    if (failures >= FAILURES_TO_REPORT) await report(fails(RECONCILED, 'PassFailed', message));
+    throw error;
+  }
+}

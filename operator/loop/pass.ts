@@ -1,0 +1,183 @@
+import type { Logger } from 'pino';
+import type { Resource } from '../../crds/object.js';
+import { messageOf } from '../../stacks/api/errors.js';
+import type { Engine } from '../../stacks/engine.js';
+import { digest } from '../../stacks/fields.js';
+import type { Owner } from '../../stacks/ownership.js';
+import { backoffMs } from '../backoff.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Targets } from '../cluster/targets.js';
+import type {
+  Action,
+  ActionResult,
+  Controller,
+  Event,
+  Parenthood,
+  Plan,
+  Probe,
+  Surroundings,
+} from '../controller.js';
+import { recordEvent } from './events.js';
+import { type Interests, topics } from './interests.js';
+import { Probes } from './probes.js';
+import { Retries } from './retries.js';
+import { nextStatus } from './status.js';
+import { TrackingView } from './view.js';
+
+export const PAUSE_ANNOTATION = 'glance-operator/paused';
+const ADOPT_ANNOTATION = 'glance-operator/adopt';
+
+/** What every pass shares. */
+export interface Services {
+  readonly home: Cluster;
+  readonly targets: Targets;
+  readonly engine: Engine;
+  readonly interests: Interests;
+  /** How long a deletion waits for a target cluster that is not registered. */
+  readonly abandonAfterMs: number;
+  readonly log: Logger;
+}
+
+/** What one resource's passes hand on to each other. A restart loses it, harmlessly. */
+export class Memory {
+  readonly probes: Probes;
+  readonly retries = new Retries();
+  readonly announced = new Set<string>();
+  results: ReadonlyMap<string, ActionResult> = new Map();
+  actionFailures = 0;
+  unresolvedSince?: number;
+
+  constructor(
+    readonly uid: string,
+    wake: () => void,
+  ) {
+    this.probes = new Probes(wake);
+  }
+}
+
+/** One look at one resource: how it reads the world, and how it writes to the resource. */
+export class Pass implements Surroundings {
+  readonly now = new Date();
+  readonly log: Logger;
+  #resource: Resource;
+
+  constructor(
+    readonly key: string,
+    resource: Resource,
+    readonly controller: Controller,
+    readonly memory: Memory,
+    readonly services: Services,
+  ) {
+    this.#resource = resource;
+    this.log = services.log.child({ resource: key });
+  }
+
+  /** As it is stored, with this pass's own writes. */
+  get resource(): Resource {
+    return this.#resource;
+  }
+
+  get paused(): boolean {
+    return this.isAnnotated(PAUSE_ANNOTATION);
+  }
+
+  get results(): ReadonlyMap<string, ActionResult> {
+    return this.memory.results;
+  }
+
+  isAnnotated(annotation: string): boolean {
+    return this.resource.metadata.annotations?.[annotation] === 'true';
+  }
+
+  owner(parent: Parenthood<Resource>): Owner {
+    const { apiVersion, kind, metadata } = this.resource;
+    return {
+      apiVersion,
+      kind,
+      namespace: metadata.namespace ?? '',
+      name: metadata.name,
+      uid: this.memory.uid,
+      fieldManager: parent.fieldManager,
+      remote: parent.clusterOf(this.resource) !== undefined,
+      adopts: this.isAnnotated(ADOPT_ANNOTATION),
+    };
+  }
+
+  async cluster(name: string | undefined): Promise<TrackingView> {
+    const { home, targets, interests } = this.services;
+    interests.add(this.key, topics.cluster(name));
+    const cluster = name === undefined ? home : await targets.resolve(name);
+    return new TrackingView(cluster, this.resource.metadata.namespace ?? '', (topic, matches) =>
+      interests.add(this.key, topic, matches),
+    );
+  }
+
+  probe<T>(probe: Probe<T>): T | undefined {
+    return this.memory.probes.ask(probe);
+  }
+
+  async resourceIsUnchanged(): Promise<boolean> {
+    const { metadata } = this.resource;
+    const live = await this.services.home.client.get(this.controller.kind, metadata);
+    return live?.metadata.resourceVersion === metadata.resourceVersion;
+  }
+
+  async writeStatus(plan: Pick<Plan, 'conditions' | 'status'>): Promise<void> {
+    const { kind, readiness } = this.controller;
+    const status = nextStatus(this.resource, plan, readiness, this.now);
+    if (digest(status) === digest(this.resource.status ?? {})) return;
+    const { client } = this.services.home;
+    this.#accept(await client.replace(kind, { ...this.resource, status }, 'status'));
+  }
+
+  /** A patch, since a rewrite of the whole object could disturb the spec. */
+  async writeMetadata(
+    finalizers: readonly string[],
+    wanted: Plan['annotations'] = {},
+  ): Promise<void> {
+    const { metadata } = this.resource;
+    const changed = Object.entries(wanted).filter(
+      ([name, value]) => (metadata.annotations?.[name] ?? null) !== value,
+    );
+    if (changed.length === 0 && digest(finalizers) === digest(metadata.finalizers ?? [])) return;
+    const patch = { metadata: { finalizers, annotations: Object.fromEntries(changed) } };
+    this.#accept(await this.services.home.client.amend(this.controller.kind, this.resource, patch));
+  }
+
+  async record(events: readonly Event[] = []): Promise<void> {
+    const source = { component: this.controller.component, log: this.log };
+    for (const event of events) {
+      await recordEvent(this.services.home.client, this.resource, event, source);
+    }
+  }
+
+  /** Runs actions in order. Resolves to when the next pass should look at their results. */
+  async act(actions: readonly Action[], view: TrackingView): Promise<number | undefined> {
+    const results = new Map<string, ActionResult>();
+    for (const action of actions) {
+      try {
+        results.set(action.id, { value: await action.run(view.client) });
+      } catch (error) {
+        this.log.warn({ action: action.id, error: messageOf(error) }, 'an action failed');
+        results.set(action.id, { error: messageOf(error) });
+      }
+    }
+    const { memory } = this;
+    const news = results.size > 0 && digest([...results]) !== digest([...memory.results]);
+    const failed = [...results.values()].some(({ error }) => error !== undefined);
+    memory.results = results;
+    memory.actionFailures = failed ? memory.actionFailures + 1 : 0;
+    if (failed) return backoffMs(memory.actionFailures, 100);
+    return news ? 0 : undefined;
+  }
+
+  #accept(written: Resource): void {
+    this.#resource = written;
+    this.services.home.offer(written);
+  }
+}
+
+export function soonest(...delays: (number | undefined)[]): number | undefined {
+  const given = delays.filter((delay) => delay !== undefined);
+  return given.length > 0 ? Math.min(...given) : undefined;
+}

@@ -1,0 +1,55 @@
+import { idOf } from '../../constructs/child.js';
+import type { Kind } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import type { ApiClient } from '../../stacks/api/client.js';
+import { isOurs, type Owner, ownerKey } from '../../stacks/ownership.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Scope, View } from '../controller.js';
+import { topics } from './interests.js';
+
+type Subscribe = (topic: string, matches?: (object: KubeObject) => boolean) => void;
+
+/** A view that subscribes to everything that is read through it. */
+export class TrackingView implements View {
+  constructor(
+    readonly cluster: Cluster,
+    private readonly namespace: string,
+    private readonly subscribe: Subscribe,
+  ) {}
+
+  get client(): ApiClient {
+    return this.cluster.client;
+  }
+
+  serves(kind: Kind): boolean {
+    return this.cluster.serves(kind, this.namespace);
+  }
+
+  async get<T extends KubeObject>(
+    kind: Kind,
+    name: string,
+    namespace = this.namespace,
+  ): Promise<T | undefined> {
+    this.subscribe(topics.object(this.cluster.name, kind, kind.namespaced ? namespace : '', name));
+    return (await this.cluster.get(kind, { name, namespace })) as T | undefined;
+  }
+
+  list<T extends KubeObject>(kind: Kind, matches: (object: T) => boolean, scope?: Scope): T[] {
+    const everywhere = scope === 'everywhere' || !kind.namespaced;
+    const namespace = everywhere ? undefined : (scope?.namespace ?? this.namespace);
+    this.subscribe(topics.object(this.cluster.name, kind, namespace), (each) => matches(each as T));
+    return (this.cluster.list(kind, namespace) as T[]).filter(matches);
+  }
+
+  /** By id. */
+  async childrenOf(owner: Owner, kinds: readonly Kind[]): Promise<Map<string, KubeObject>> {
+    const key = ownerKey(owner);
+    this.subscribe(topics.children(this.cluster.name, key));
+    const served = kinds.filter((kind) => this.serves(kind));
+    const marked = await Promise.all(
+      served.map((kind) => this.cluster.markedBy(key, kind, this.namespace)),
+    );
+    const children = marked.flat().filter((object) => isOurs(object, owner));
+    return new Map(children.map((object) => [idOf(object), object]));
+  }
+}

@@ -1,0 +1,117 @@
+import type { Logger } from 'pino';
+import type { Family, ReadKind } from '../crds/family.js';
+import type { ApiClient } from '../stacks/api/client.js';
+import { messageOf } from '../stacks/api/errors.js';
+import { Engine, type RunReport } from '../stacks/engine.js';
+import { ownerKey } from '../stacks/ownership.js';
+import { Cluster, kindKey } from './cluster/cluster.js';
+import { Targets } from './cluster/targets.js';
+import type { Controller } from './controller.js';
+import { Loop } from './loop/loop.js';
+import type { LoopMetrics } from './metrics.js';
+import { SecretStateStore } from './state-store.js';
+
+export interface OperatorOptions {
+  readonly families: readonly Family[];
+  readonly controllers: readonly Controller[];
+  readonly client: ApiClient;
+  readonly fence?: () => void;
+  /** The only namespace to watch. Empty means all. */
+  readonly namespace: string;
+  readonly stateNamespace: string;
+  readonly clustersNamespace: string;
+  readonly poolSize: number;
+  readonly syncPeriodMs: number;
+  readonly abandonAfterMs: number;
+  readonly metrics: LoopMetrics;
+  readonly log: Logger;
+}
+
+export interface Operator {
+  /** Resolves when the caches are full and passes have begun. */
+  readonly started: Promise<void>;
+  /** Nothing of ours writes to a cluster once this returns. */
+  stop(): void;
+}
+
+/** Puts together the watches, the loop and the stack engine, and sets them going. */
+export async function startOperator(options: OperatorOptions): Promise<Operator> {
+  const { families, client, namespace, metrics, log } = options;
+  const served = families.flatMap(({ serves }) => serves);
+  const owned = distinct(families.flatMap(({ owns }) => owns));
+  const watched = distinct([...owned, ...families.flatMap(({ reads }) => reads)]);
+
+  const store = new SecretStateStore(client, options.stateNamespace, log);
+  const engine = await Engine.start({
+    kinds: owned,
+    store,
+    pool: { size: options.poolSize },
+    onRun: (report) => reportRun(report, options),
+  });
+  const loop = new Loop(options.controllers, metrics);
+  const home = new Cluster({
+    client,
+    kinds: distinct([...served, ...watched]),
+    namespaces: namespace ? [namespace] : undefined,
+    listener: loop,
+    log,
+  });
+  const targets = new Targets({
+    home: client,
+    namespace: options.clustersNamespace,
+    fence: options.fence,
+    kinds: watched,
+    listener: loop,
+    log,
+  });
+  metrics.gauge('queue_depth', 'Resources waiting for a pass.', () => loop.queue.depth);
+  metrics.gauge('passes_running', 'Passes under way.', () => loop.queue.running);
+  metrics.gauge('pulumi_runs_waiting', 'Runs waiting for a worker.', () => engine.runsWaiting);
+
+  async function sweepState(): Promise<void> {
+    try {
+      const resources = served.flatMap((kind) => home.list(kind));
+      const known = new Set(resources.map(({ metadata }) => metadata.uid ?? ''));
+      await store.sweep(served, (each) => !namespace || each === namespace, known);
+    } catch (error) {
+      log.warn({ error: messageOf(error) }, 'cannot sweep old stack state');
+    }
+  }
+
+  const resync = setInterval(() => {
+    loop.resync();
+    void sweepState();
+  }, options.syncPeriodMs);
+
+  return {
+    started: home.started().then(async () => {
+      const { abandonAfterMs } = options;
+      loop.start({ home, targets, engine, interests: loop.interests, abandonAfterMs, log });
+      await sweepState();
+    }),
+    stop() {
+      clearInterval(resync);
+      loop.stop();
+      engine.close();
+      targets.stop();
+      home.stop();
+    },
+  };
+}
+
+function reportRun(report: RunReport, { metrics, log }: OperatorOptions): void {
+  const { owner, ...details } = report;
+  metrics.recordRun(report);
+  log.info({ resource: ownerKey(owner), ...details }, 'Pulumi ran');
+}
+
+/** One entry for each kind. Where families narrow a kind differently, it is watched whole. */
+function distinct(kinds: readonly ReadKind[]): ReadKind[] {
+  const byKey = new Map<string, ReadKind>();
+  for (const kind of kinds) {
+    const known = byKey.get(kindKey(kind)) ?? kind;
+    const agreed = known.labelSelector === kind.labelSelector;
+    byKey.set(kindKey(kind), agreed ? known : { ...known, labelSelector: undefined });
+  }
+  return [...byKey.values()];
+}

@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Logger } from 'pino';
+import { type Kind, kinds } from '../crds/kinds.js';
+import type { KubeObject, ObjectMeta } from '../crds/object.js';
+import type { ApiClient } from '../stacks/api/client.js';
+import { hasStatus } from '../stacks/api/errors.js';
+import { digest } from '../stacks/fields.js';
+import { type Owner, ownerKey } from '../stacks/ownership.js';
+import {
+  EMPTY_STATE,
+  NewerStateError,
+  type StackState,
+  STATE_FORMAT,
+  stateSchema,
+  type StateStore,
+} from '../stacks/state.js';
+
+/** Marks a state Secret. As a label it holds the owner's UID; as an annotation, the owner's key. */
+const STATE_OF = 'glance-operator/state-of';
+const FORMAT = 'glance-operator/state-format';
+const KEY_ID = 'glance-operator/key-id';
+const KEY_SECRET = 'glance-operator-stack-key';
+const DATA_KEY = 'state.json.gz';
+
+interface Secret extends KubeObject {
+  readonly data?: Readonly<Record<string, string>>;
+}
+
+/** Keeps each stack's state as a gzipped Secret in the operator's namespace. */
+export class SecretStateStore implements StateStore {
+  #passphrase?: Promise<string>;
+
+  constructor(
+    private readonly client: ApiClient,
+    private readonly namespace: string,
+    private readonly log: Logger,
+  ) {}
+
+  passphrase(): Promise<string> {
+    this.#passphrase ??= this.#readOrMakeKey().catch((error: unknown) => {
+      this.#passphrase = undefined;
+      throw error;
+    });
+    return this.#passphrase;
+  }
+
+  async load(owner: Owner): Promise<StackState> {
+    const address = this.#addressOf(owner);
+    const secret = await this.client.get<Secret>(kinds.Secret, address);
+    if (!secret) return EMPTY_STATE;
+    const { [FORMAT]: format, [KEY_ID]: keyId } = secret.metadata.annotations ?? {};
+    if (Number(format) > STATE_FORMAT) {
+      throw new NewerStateError(`Secret ${this.namespace}/${address.name}`, Number(format));
+    }
+    const state = decode(secret.data?.[DATA_KEY] ?? '');
+    if (!state) {
+      this.log.warn({ resource: ownerKey(owner) }, 'stack state is unreadable; rebuilding it');
+      return EMPTY_STATE;
+    }
+    // Under a lost key the checkpoint cannot be opened, but the receipts still hold.
+    return keyId === digest(await this.passphrase()) ? state : { receipts: state.receipts };
+  }
+
+  async save(owner: Owner, state: StackState): Promise<void> {
+    const secret = secretOf(
+      {
+        ...this.#addressOf(owner),
+        labels: { [STATE_OF]: owner.uid },
+        annotations: {
+          [STATE_OF]: ownerKey(owner),
+          [FORMAT]: String(STATE_FORMAT),
+          [KEY_ID]: digest(await this.passphrase()),
+        },
+      },
+      { [DATA_KEY]: gzipSync(JSON.stringify(state)).toString('base64') },
+    );
+    await this.client.replace(kinds.Secret, secret).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      return this.#create(secret);
+    });
+  }
+
+  async delete(owner: Pick<Owner, 'uid'>): Promise<void> {
+    await this.client.delete(kinds.Secret, this.#addressOf(owner));
+  }
+
+  /** Deletes the state of owners that went while nobody was watching. */
+  async sweep(
+    served: readonly Kind[],
+    watched: (namespace: string) => boolean,
+    known: Set<string>,
+  ): Promise<void> {
+    const selection = { namespace: this.namespace, labelSelector: STATE_OF, metadataOnly: true };
+    for (const { metadata } of (await this.client.list(kinds.Secret, selection)).items) {
+      const uid = metadata.labels?.[STATE_OF] ?? '';
+      const [kindName, namespace = '', name = ''] =
+        metadata.annotations?.[STATE_OF]?.split('/') ?? [];
+      const kind = served.find((each) => each.kind === kindName);
+      if (!kind || !watched(namespace) || known.has(uid)) continue;
+      const owner = await this.client.get(kind, { namespace, name });
+      if (owner?.metadata.uid !== uid) await this.delete({ uid });
+    }
+  }
+
+  #addressOf({ uid }: Pick<Owner, 'uid'>): { name: string; namespace: string } {
+    return { name: `stack-${uid}`, namespace: this.namespace };
+  }
+
+  async #readOrMakeKey(): Promise<string> {
+    const address = { name: KEY_SECRET, namespace: this.namespace };
+    const fresh = secretOf(address, { key: randomBytes(32).toString('base64') });
+    const { data } =
+      (await this.client.get<Secret>(kinds.Secret, address)) ?? (await this.#create(fresh));
+    if (data?.key) return data.key;
+    throw new Error(
+      `Secret ${this.namespace}/${KEY_SECRET} has no "key"; delete it to get a new one`,
+    );
+  }
+
+  async #create(secret: Secret): Promise<Secret> {
+    return this.client.create(kinds.Secret, secret).catch(async (error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      await ensureNamespace(this.client, this.namespace);
+      return this.client.create(kinds.Secret, secret);
+    });
+  }
+}
+
+export async function ensureNamespace(client: ApiClient, name: string): Promise<void> {
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+  await client.create(kinds.Namespace, namespace).catch((error: unknown) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
+}
+
+function secretOf(metadata: ObjectMeta, data: Record<string, string>): Secret {
+  return { apiVersion: 'v1', kind: 'Secret', metadata, data };
+}
+
+function decode(base64: string): StackState | undefined {
+  try {
+    return stateSchema.parse(JSON.parse(gunzipSync(Buffer.from(base64, 'base64')).toString()));
+  } catch {
+    return undefined;
+  }
+}
