@@ -7,7 +7,7 @@ import type { Address, ApiClient } from '../stacks/api/client.js';
 import type { Wanted } from '../stacks/assess.js';
 
 /** Everything that the loop knows about a kind. */
-export interface Controller<R extends Resource = Resource, Observation = unknown> {
+export interface Controller<R extends Resource = Resource, Observation = unknown, P extends Plan = Plan> {
   readonly kind: ServedKind<R>;
   /** The source of its events. */
   readonly component: string;
@@ -19,7 +19,9 @@ export interface Controller<R extends Resource = Resource, Observation = unknown
   /** Reads. Whatever it reads wakes the resource by changing. */
   observe(resource: R, world: World): Promise<Observation>;
   /** Decides, as a pure function. */
-  plan(resource: R, observed: Observation, now: Date): Plan;
+  plan(resource: R, observed: Observation, now: Date): P;
+  /** Told of a plan whose status and annotations have been stored, to count what it reports. */
+  committed?(resource: R, plan: P): void;
   /** Drops what the controller keeps about a resource that is gone, such as metric series. */
   forget?(address: Required<Address>): void;
 }
@@ -48,6 +50,8 @@ export interface Plan extends Partial<Wanted> {
   readonly status?: Readonly<Record<string, unknown>>;
   /** `null` removes one. */
   readonly annotations?: Readonly<Record<string, string | null>>;
+  /** Recorded if the annotations cannot be written. */
+  readonly ifUnannotated?: readonly Event[];
   /** Recorded once the status is stored, so a plan reports a change by comparing with the status. */
   readonly events?: readonly Event[];
   readonly actions?: readonly Action[];

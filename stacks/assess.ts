@@ -101,7 +101,7 @@ function obstacleOf(object: KubeObject, owner: Owner): string | undefined {
         `or annotate the ${owner.kind} with glance-operator/adopt=true to take it over`;
 }
 
-function needsReplacing(child: Child, live: KubeObject): boolean {
+export function needsReplacing(child: Child, live: KubeObject): boolean {
   return (
     writtenFingerprint(live) !== fingerprintOf(child) &&
     (child.replaceOn ?? []).some(

@@ -1,4 +1,5 @@
 import type { Resource } from '../../crds/object.js';
+import { hasStatus } from '../../stacks/api/errors.js';
 import { type Children, fails, type World } from '../controller.js';
 import { APPLIED, Brood, type Step } from './brood.js';
 import { type Pass, PAUSE_ANNOTATION, soonest } from './pass.js';
@@ -37,7 +38,13 @@ export async function converge(pass: Pass): Promise<number | undefined> {
   const reconciled = pass.paused ? PAUSE : step.reconciled;
   await pass.writeStatus({ ...plan, conditions: plan.conditions.concat(reconciled ?? []) });
   await pass.record(plan.events);
-  await pass.writeMetadata(withFinalizers(pass, resource), plan.annotations);
+  try {
+    await pass.writeMetadata(withFinalizers(pass, resource), plan.annotations);
+  } catch (error) {
+    if (!hasStatus(error, 409)) await pass.recordOnce(plan.ifUnannotated);
+    throw error;
+  }
+  controller.committed?.(resource, plan);
   if (pass.paused) return plan.recheckAfterMs;
 
   const afterStack = await step.take();

@@ -151,6 +151,14 @@ export class Pass implements Surroundings {
     }
   }
 
+  /** For events that no stored status can tell from their repeats. */
+  async recordOnce(events: readonly Event[] = []): Promise<void> {
+    const { announced } = this.memory;
+    const news = events.filter((event) => !announced.has(digest(event)));
+    for (const event of news) announced.add(digest(event));
+    await this.record(news);
+  }
+
   /** Runs actions in order. Resolves to when the next pass should look at their results. */
   async act(actions: readonly Action[], view: TrackingView): Promise<number | undefined> {
     const results = new Map<string, ActionResult>();

@@ -3,7 +3,7 @@ import { absentIfNotFound } from '../../stacks/api/errors.js';
 import { Habitat } from '../../stacks/habitat.js';
 import { lacksOwnerReference, orphanPatch, type Owner } from '../../stacks/ownership.js';
 import { ClusterUnavailableError } from '../cluster/cluster.js';
-import type { Event, Parenthood } from '../controller.js';
+import type { Parenthood } from '../controller.js';
 import { PAUSE } from './converge.js';
 import { type Pass, soonest } from './pass.js';
 
@@ -58,7 +58,7 @@ async function removeChildren(pass: Pass, parent: Parenthood<Resource>) {
   const plan = await parent.planDeletion(pass.resource, live, pass);
   pass.memory.probes.stopUnasked();
   if (plan.conditions) await pass.writeStatus({ conditions: plan.conditions });
-  await pass.record(plan.events?.filter((event) => isNews(pass, event)));
+  await pass.recordOnce(plan.events);
   const afterActions = await pass.act(plan.actions ?? [], view);
   if (plan.hold) return soonest(afterActions, plan.recheckAfterMs);
   if (children.length === 0) return letGo(pass, parent);
@@ -96,9 +96,4 @@ async function letGo(pass: Pass, parent: Parenthood<Resource>): Promise<undefine
 
 function heldFinalizers({ resource }: Pass, parent: Parenthood<Resource>): string[] {
   return parent.finalizers(resource).filter((each) => resource.metadata.finalizers?.includes(each));
-}
-
-function isNews({ memory: { announced } }: Pass, { reason, message }: Event): boolean {
-  const before = announced.size;
-  return announced.add(`${reason} ${message}`).size > before;
 }

@@ -1,0 +1,35 @@
+import { glanceFamily, glanceKind, type GlanceResource } from '../../crds/glance/index.js';
+import type { Controller, ControllerContext } from '../controller.js';
+import { planDeletion } from './deletion.js';
+import { conditions } from './draft.js';
+import { GlanceMetrics } from './metrics.js';
+import { type Observation, observe } from './observe.js';
+import { type GlancePlan, plan } from './plan.js';
+
+const FINALIZER = 'glance.openstack.c5c3.io/finalizer';
+const REMOTE_FINALIZER = 'openstack.c5c3.io/remote-children';
+
+export function glanceController({
+  metrics: registry,
+  ...settings
+}: ControllerContext): Controller<GlanceResource, Observation, GlancePlan> {
+  const metrics = new GlanceMetrics(registry);
+  return {
+    kind: glanceKind,
+    component: 'glance-controller',
+    readiness: Object.values(conditions),
+    parent: {
+      owns: glanceFamily.owns,
+      // The reference operator's, so that children taken over from it shed their old fields.
+      fieldManager: 'cobaltcore-operator',
+      finalizers: ({ spec }) => (spec.targetClusterRef ? [FINALIZER, REMOTE_FINALIZER] : [FINALIZER]),
+      clusterOf: ({ spec }) => spec.targetClusterRef?.name,
+      outageCondition: conditions.secrets,
+      planDeletion: (resource, children, { results }) => planDeletion(resource, children, results),
+    },
+    observe: (resource, world) => observe(resource, world, settings),
+    plan: (resource, observed, now) => plan(resource, observed, now, metrics.timeStep),
+    committed: ({ metadata }, committed) => metrics.count(metadata, committed),
+    forget: (address) => metrics.forget(address),
+  };
+}

@@ -1,0 +1,75 @@
+import { API_PORT, localEndpoint } from '../../constructs/glance/index.js';
+import type { GlanceResource } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { type ApiClient, collectionPath } from '../../stacks/api/client.js';
+import { ApiError, messageOf } from '../../stacks/api/errors.js';
+import type { Response } from '../../stacks/api/transport.js';
+import { backoffMs } from '../backoff.js';
+import type { ControllerContext, Probe } from '../controller.js';
+
+export interface Health {
+  readonly healthy: boolean;
+  readonly reason: string;
+  readonly message: string;
+}
+
+const TIMEOUT_MS = 10_000;
+const HEALTHY_RECHECK_MS = 30_000;
+const BODY_BYTES = 256;
+
+const FAILURES: readonly (readonly [RegExp, string])[] = [
+  [/no answer within|timeout|timed out/i, 'HealthCheckTimeout'],
+  [/no endpoints available|not found|ENOTFOUND|EAI_AGAIN/, 'EndpointNotReady'],
+  [/connection refused|ECONNREFUSED/, 'ConnectionFailed'],
+];
+
+/** Asks the API for its health: directly from a pod beside it, else through the Service proxy. */
+export function healthProbe(
+  resource: GlanceResource,
+  client: ApiClient,
+  { inPod, clusterDomain }: Pick<ControllerContext, 'inPod' | 'clusterDomain'>,
+): Probe<Health> {
+  const direct = inPod && !resource.spec.targetClusterRef;
+  const url = `${localEndpoint(resource, clusterDomain)}healthcheck`;
+  return {
+    id: 'health',
+    call: () => checkHealth(() => (direct ? getDirectly(url) : getThroughProxy(resource, client))),
+    nextInMs: ({ healthy }, streak) => (healthy ? HEALTHY_RECHECK_MS : backoffMs(streak, 200, 10_000)),
+  };
+}
+
+export async function checkHealth(get: () => Promise<Response>): Promise<Health> {
+  try {
+    const { status, body } = await get();
+    if (status >= 200 && status < 300) {
+      return { healthy: true, reason: 'APIHealthy', message: 'the health check passes' };
+    }
+    const excerpt = Buffer.from(body).subarray(0, BODY_BYTES).toString().trim();
+    const message = `the health check answered ${status}: ${excerpt}`;
+    return { healthy: false, reason: 'APIUnhealthy', message };
+  } catch (error) {
+    const cause = messageOf(error);
+    const reason = FAILURES.find(([pattern]) => pattern.test(cause))?.[1] ?? 'HealthCheckFailed';
+    return { healthy: false, reason, message: `the health check failed: ${cause}` };
+  }
+}
+
+export async function getDirectly(url: string): Promise<Response> {
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { signal, redirect: 'manual' });
+    return { status: response.status, body: await response.text() };
+  } catch (error) {
+    // fetch says only "fetch failed".
+    throw error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  }
+}
+
+async function getThroughProxy({ metadata }: GlanceResource, client: ApiClient): Promise<Response> {
+  const services = collectionPath(kinds.Service, metadata.namespace);
+  const path = `${services}/http:${metadata.name}:${API_PORT}/proxy/healthcheck`;
+  const response = await client.send({ path, deadlineMs: TIMEOUT_MS });
+  const fromTheProxy = /"kind":\s*"Status"/.test(response.body);
+  if (fromTheProxy) throw ApiError.fromResponse(response.status, response.body);
+  return response;
+}

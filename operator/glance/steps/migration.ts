@@ -1,0 +1,98 @@
+import { type Child, childrenOf } from '../../../constructs/child.js';
+import { annotations, childNames, type DbMigration, type MigrationStep } from '../../../constructs/glance/index.js';
+import { databaseAddress } from '../../../constructs/glance/database.js';
+import { type GlanceResource, imageReference } from '../../../crds/glance/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { needsReplacing } from '../../../stacks/assess.js';
+import { digest, withField } from '../../../stacks/fields.js';
+import { mask } from '../../../stacks/mask.js';
+import { diagnose } from '../../workloads/diagnosis.js';
+import type { Job } from '../../workloads/objects.js';
+import { isControlledBy, reported, resultOf } from '../../workloads/state.js';
+import { conditions, type GlanceDraft } from '../draft.js';
+
+export const UPGRADE_STEPS = ['db-expand', 'db-migrate', 'db-contract'] as const;
+export const MIGRATION_STEPS = ['db-sync', ...UPGRADE_STEPS] as const;
+
+const SCHEMA_ANNOTATION = 'glance-operator/schema';
+
+const REASONS: Record<MigrationStep, { running: string; failed: string }> = {
+  'db-sync': { running: 'DBSyncInProgress', failed: 'DBSyncFailed' },
+  'db-expand': { running: 'ExpandInProgress', failed: 'ExpandFailed' },
+  'db-migrate': { running: 'MigrateInProgress', failed: 'MigrateFailed' },
+  'db-contract': { running: 'ContractInProgress', failed: 'ContractFailed' },
+};
+
+/** What a finished migration stays good for: its image, its release and its database. */
+export function schemaOf(resource: GlanceResource): string {
+  const { host, port, database } = databaseAddress(resource);
+  return digest([imageReference(resource.spec.image), resource.spec.openStackRelease, host, port, database]);
+}
+
+export function jobOf(draft: GlanceDraft, step: MigrationStep): Job | undefined {
+  return draft.live<Job>(kinds.Job, childNames.migrationJob(draft.resource.metadata.name, step));
+}
+
+/**
+ * Whether stopping this Job could leave a migration half done. One that is stuck before its start,
+ * between two attempts or behind a sidecar can give way to a corrected one.
+ */
+export function isAtWork(draft: GlanceDraft, step: MigrationStep): boolean {
+  const job = jobOf(draft, step);
+  if (!job || resultOf(job)) return false;
+  // Another operator's Job has pods that we cannot see, since they lack our labels.
+  if (!job.metadata.annotations?.[SCHEMA_ANNOTATION]) return true;
+  const pods = draft.observed.pods.filter((pod) => isControlledBy(pod, job));
+  const running = pods.some(({ status }) =>
+    status?.containerStatuses?.some(({ name, state }) => name === step && state?.running),
+  );
+  return running || troubleOf(draft, job, step) === undefined;
+}
+
+/** Sees to it that a step's Job runs, once. Returns whether it has succeeded. */
+export function runMigration(draft: GlanceDraft, step: MigrationStep, migration: DbMigration): boolean {
+  const { running, failed } = REASONS[step];
+  const wanted = markedJob(draft.resource, migration);
+  const { name } = wanted.manifest.metadata;
+  const live = jobOf(draft, step);
+  const result = live && resultOf(live);
+  const sameSchema = live?.metadata.annotations?.[SCHEMA_ANNOTATION] === schemaOf(draft.resource);
+  if (result?.succeeded && sameSchema) return true;
+
+  const busy = MIGRATION_STEPS.find((each) => isAtWork(draft, each));
+  if (busy) return draft.fail(conditions.database, running, progressOf(draft, busy));
+  if (!live || needsReplacing(wanted, live)) {
+    draft.writeChild(wanted);
+    return draft.fail(conditions.database, running, `Job ${name} is starting`);
+  }
+  if (!result) return draft.fail(conditions.database, running, progressOf(draft, step));
+
+  const cause = troubleOf(draft, live, step) ?? reported(live, 'Failed')?.message;
+  return draft.fault(conditions.database, failed, `Job ${name} failed: ${cause ?? 'see its pods'}`);
+}
+
+function markedJob(resource: GlanceResource, migration: DbMigration): Child {
+  const [job] = childrenOf(migration) as [Child];
+  const schema = ['metadata', 'annotations', SCHEMA_ANNOTATION];
+  const release = ['metadata', 'annotations', annotations.release];
+  const manifest = withField(job.manifest, schema, schemaOf(resource));
+  return {
+    ...job,
+    manifest: withField(manifest, release, resource.spec.openStackRelease),
+    replaceOn: [...(job.replaceOn ?? []), schema],
+  };
+}
+
+function progressOf(draft: GlanceDraft, step: MigrationStep): string {
+  const job = jobOf(draft, step);
+  const trouble = job && troubleOf(draft, job, step);
+  return `Job ${job?.metadata.name ?? step} has not finished${trouble ? `: ${trouble}` : ''}`;
+}
+
+function troubleOf(draft: GlanceDraft, job: Job, step: MigrationStep): string | undefined {
+  const { pods, podRefusals } = draft.observed;
+  const advice = draft.advice(step);
+  const refusal = podRefusals[job.metadata.name];
+  const own = pods.filter((pod) => isControlledBy(pod, job));
+  return diagnose(own, advice) ?? (refusal && mask(refusal, advice.secrets));
+}
