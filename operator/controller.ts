@@ -7,7 +7,11 @@ import type { Address, ApiClient } from '../stacks/api/client.js';
 import type { Wanted } from '../stacks/assess.js';
 
 /** Everything that the loop knows about a kind. */
-export interface Controller<R extends Resource = Resource, Observation = unknown, P extends Plan = Plan> {
+export interface Controller<
+  R extends Resource = Resource,
+  Observation = unknown,
+  P extends Plan = Plan,
+> {
   readonly kind: ServedKind<R>;
   /** The source of its events. */
   readonly component: string;

@@ -33,7 +33,9 @@ export class Draft<R extends Resource = Resource> {
 
   /** The live child of this kind and name. */
   live<T extends KubeObject>({ kind }: Kind, name = this.resource.metadata.name): T | undefined {
-    return this.children.all.find((child): child is T => child.kind === kind && child.metadata.name === name);
+    return this.children.all.find(
+      (child): child is T => child.kind === kind && child.metadata.name === name,
+    );
   }
 
   /** Asks for every object under these constructs. Returns whether they are all there as asked. */
@@ -91,7 +93,9 @@ export class Draft<R extends Resource = Resource> {
   finish({ gated }: { gated: boolean }): Plan {
     const keep = this.children.all
       .map(idOf)
-      .filter((id) => (gated || this.#kept.has(id)) && !this.#written.has(id) && !this.#dropped.has(id));
+      .filter(
+        (id) => (gated || this.#kept.has(id)) && !this.#written.has(id) && !this.#dropped.has(id),
+      );
     return {
       children: [...this.#written.values()],
       keep,

@@ -3,6 +3,7 @@ import { backendController } from './glance/backend-controller.js';
 import { glanceController } from './glance/controller.js';
 
 /** Each family's controllers, under the name that `--kinds` takes. */
-export const controllersOf: Readonly<Record<string, (context: ControllerContext) => Controller[]>> = {
-  glance: (context) => [glanceController(context), backendController],
-};
+export const controllersOf: Readonly<Record<string, (context: ControllerContext) => Controller[]>> =
+  {
+    glance: (context) => [glanceController(context), backendController],
+  };

@@ -129,9 +129,13 @@ export class SecretStateStore implements StateStore {
 
 export async function ensureNamespace(client: ApiClient, name: string): Promise<void> {
   const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
-  await client.create(kinds.Namespace, namespace).catch((error: unknown) => {
-    if (!hasStatus(error, 409)) throw error;
-  });
+  try {
+    if (!(await client.get(kinds.Namespace, { name })))
+      await client.create(kinds.Namespace, namespace);
+  } catch (error) {
+    // Someone who may not make namespaces has been given one.
+    if (!hasStatus(error, 403, 409)) throw error;
+  }
 }
 
 function secretOf(metadata: ObjectMeta, data: Record<string, string>): Secret {

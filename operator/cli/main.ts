@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { addRunFlags, type RunFlags } from './run-flags.js';
 import type { SynthOptions } from './synth.js';
 
 // Each command imports its module only when it runs, so `validate` never waits for Pulumi to load.
@@ -7,6 +8,10 @@ import type { SynthOptions } from './synth.js';
 const program = new Command('glance-operator')
   .description('Runs OpenStack Glance on Kubernetes.')
   .showHelpAfterError('Add --help for the usage.');
+
+addRunFlags(program.command('run'))
+  .description('Run the operator, on KUBECONFIG or in a pod.')
+  .action(async (flags: RunFlags) => (await import('./run.js')).run(flags));
 
 program
   .command('validate')

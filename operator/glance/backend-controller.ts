@@ -10,7 +10,14 @@ import {
 } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import { ClusterUnavailableError } from '../cluster/cluster.js';
-import { conditionOf, type Controller, fails, holds, type Plan, type World } from '../controller.js';
+import {
+  conditionOf,
+  type Controller,
+  fails,
+  holds,
+  type Plan,
+  type World,
+} from '../controller.js';
 import type { Deployment } from '../workloads/objects.js';
 import { mountsOf, storesIn } from './mounts.js';
 import { credentialsSecretOf, getEach } from './observe.js';
@@ -50,7 +57,11 @@ async function observe(backend: GlanceBackendResource, world: World): Promise<Ba
 
 function plan(backend: GlanceBackendResource, observed: BackendObservation): Plan {
   const glance = `Glance "${backend.spec.glanceRef.name}"`;
-  const unprojected = fails(PROJECTED, 'WaitingForProjection', `${glance} does not serve this store`);
+  const unprojected = fails(
+    PROJECTED,
+    'WaitingForProjection',
+    `${glance} does not serve this store`,
+  );
   if (observed.parent === 'absent') {
     const waiting = fails(CREDENTIALS, 'WaitingForParent', `${glance} not found`);
     return { conditions: conditionOf(backend, PROJECTED) ? [waiting, unprojected] : [waiting] };

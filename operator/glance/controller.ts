@@ -22,7 +22,8 @@ export function glanceController({
       owns: glanceFamily.owns,
       // The reference operator's, so that children taken over from it shed their old fields.
       fieldManager: 'cobaltcore-operator',
-      finalizers: ({ spec }) => (spec.targetClusterRef ? [FINALIZER, REMOTE_FINALIZER] : [FINALIZER]),
+      finalizers: ({ spec }) =>
+        spec.targetClusterRef ? [FINALIZER, REMOTE_FINALIZER] : [FINALIZER],
       clusterOf: ({ spec }) => spec.targetClusterRef?.name,
       outageCondition: conditions.secrets,
       planDeletion: (resource, children, { results }) => planDeletion(resource, children, results),

@@ -18,11 +18,17 @@ export function planDeletion(
   if (action) {
     const error = results.get(CLEANUP_ACTION)?.error;
     const message = `the deletion waits to ${CLEANUP_ACTION}${error ? `: ${error}` : ''}`;
-    return { hold: true, actions: [action], conditions: [fails(conditions.database, 'WaitingForDatabase', message)] };
+    return {
+      hold: true,
+      actions: [action],
+      conditions: [fails(conditions.database, 'WaitingForDatabase', message)],
+    };
   }
   if (children.some((child) => isOfKind(child, kinds.Database, kinds.User, kinds.Grant))) {
     const message = `deleting the MariaDB objects; the data is ${drops ? 'dropped' : 'kept'}`;
     return { events: [{ type: 'Normal', reason: 'FinalizingDatabase', message }] };
   }
-  return { events: [{ type: 'Normal', reason: 'DatabaseFinalized', message: 'no MariaDB object is left' }] };
+  return {
+    events: [{ type: 'Normal', reason: 'DatabaseFinalized', message: 'no MariaDB object is left' }],
+  };
 }

@@ -68,7 +68,10 @@ export class GlanceDraft extends Draft<GlanceResource> {
       ? {
           secrets,
           resourcesField: 'spec.jobs.resources',
-          job: { container: jobContainer, annotationsField: 'spec.jobs.podAnnotations or podLabels' },
+          job: {
+            container: jobContainer,
+            annotationsField: 'spec.jobs.podAnnotations or podLabels',
+          },
         }
       : { secrets, resourcesField: 'spec.deployment.resources', volumeFields: VOLUME_FIELDS };
   }

@@ -34,7 +34,8 @@ export function healthProbe(
   return {
     id: 'health',
     call: () => checkHealth(() => (direct ? getDirectly(url) : getThroughProxy(resource, client))),
-    nextInMs: ({ healthy }, streak) => (healthy ? HEALTHY_RECHECK_MS : backoffMs(streak, 200, 10_000)),
+    nextInMs: ({ healthy }, streak) =>
+      healthy ? HEALTHY_RECHECK_MS : backoffMs(streak, 200, 10_000),
   };
 }
 

@@ -50,7 +50,10 @@ export async function observe(
   const view = await world.cluster(spec.targetClusterRef?.name);
 
   const backends = home
-    .list<GlanceBackendResource>(glanceBackendKind, (each) => each.spec.glanceRef.name === metadata.name)
+    .list<GlanceBackendResource>(
+      glanceBackendKind,
+      (each) => each.spec.glanceRef.name === metadata.name,
+    )
     .filter((backend) => !backend.metadata.deletionTimestamp)
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   const secretNames = inputSecretNames(resource, backends);
@@ -69,7 +72,9 @@ export async function observe(
     children.all.filter((child): child is T => isOfKind(child, kind));
   const pods = view.list<Pod>(kinds.Pod, selected);
   const [cronJob] = owned(kinds.CronJob);
-  const purgeJobs = view.list<Job>(kinds.Job, selected).filter((job) => isControlledBy(job, cronJob));
+  const purgeJobs = view
+    .list<Job>(kinds.Job, selected)
+    .filter((job) => isControlledBy(job, cronJob));
   const podless = owned<Job>(kinds.Job).filter(
     (job) => !resultOf(job) && !pods.some((pod) => isControlledBy(pod, job)),
   );

@@ -58,7 +58,11 @@ function passGates(draft: GlanceDraft, step: StepRunner): Glance | undefined {
   return step('Database', () => {
     if (tree.database && !provisionDatabase(draft, tree.database)) return undefined;
     if (tree instanceof Glance) return migrateSchema(draft, tree) ? tree : undefined;
-    draft.fail(conditions.database, 'WaitingForBackends', 'db-sync needs a config, and so a default backend');
+    draft.fail(
+      conditions.database,
+      'WaitingForBackends',
+      'db-sync needs a config, and so a default backend',
+    );
     return undefined;
   });
 }

@@ -58,7 +58,8 @@ function containerTrouble(pod: Pod, container: ContainerStatus, advice: Advice) 
   const { name, image, state, lastState } = container;
   const { reason = '', message = '' } = state?.waiting ?? {};
   if (PULL_FAILURES.includes(reason)) return `cannot pull the image ${image}: ${message || reason}`;
-  if (reason && !ROUTINE_WAITS.includes(reason)) return `cannot start ${name}: ${message || reason}`;
+  if (reason && !ROUTINE_WAITS.includes(reason))
+    return `cannot start ${name}: ${message || reason}`;
 
   const end = state?.terminated ?? lastState?.terminated;
   if (end?.reason === 'OOMKilled') {
@@ -73,7 +74,10 @@ function containerTrouble(pod: Pod, container: ContainerStatus, advice: Advice) 
 /** The last line, led by the last exception, since Python and uWSGI both sign off with noise. */
 function lastWords({ message = '' }: Termination, { secrets }: Advice): string {
   // Masked before it is cut, or half a credential would get through.
-  const lines = mask(message, secrets).split('\n').map((line) => line.trim()).filter(Boolean);
+  const lines = mask(message, secrets)
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
   const telling = new Set([lines.findLast((line) => EXCEPTION.test(line)), lines.at(-1)]);
   const quoted = [...telling].flatMap((line) => line?.slice(0, LONGEST_LINE) ?? []);
   return quoted.length > 0 ? `: ${quoted.join(' … ')}` : '';

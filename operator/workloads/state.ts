@@ -1,7 +1,15 @@
 import { type Kind, kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
 import { controllerOf } from '../../stacks/ownership.js';
-import type { CronJob, Deployment, Job, Pod, PodSpec, Reporting, StatusCondition } from './objects.js';
+import type {
+  CronJob,
+  Deployment,
+  Job,
+  Pod,
+  PodSpec,
+  Reporting,
+  StatusCondition,
+} from './objects.js';
 
 export function reported(object: Reporting | undefined, type: string): StatusCondition | undefined {
   return object?.status?.conditions?.find((condition) => condition.type === type);
@@ -10,12 +18,19 @@ export function reported(object: Reporting | undefined, type: string): StatusCon
 /** A condition that names a generation counts only for that one. */
 export function isTrue(object: Reporting | undefined, type: string): boolean {
   const { status, observedGeneration } = reported(object, type) ?? {};
-  return status === 'True' && (!observedGeneration || observedGeneration === object?.metadata.generation);
+  return (
+    status === 'True' && (!observedGeneration || observedGeneration === object?.metadata.generation)
+  );
 }
 
 /** Whether every replica is of the latest template and ready, so that no old pod hides a fault. */
 export function isRolledOut(deployment: Deployment): boolean {
-  const { observedGeneration, replicas, updatedReplicas = 0, readyReplicas = 0 } = deployment.status ?? {};
+  const {
+    observedGeneration,
+    replicas,
+    updatedReplicas = 0,
+    readyReplicas = 0,
+  } = deployment.status ?? {};
   return (
     observedGeneration === deployment.metadata.generation &&
     replicas === updatedReplicas &&

@@ -1,6 +1,10 @@
 import { attempt, InputError } from '../../../constructs/config/input-error.js';
 import { defaultBackend, readStore } from '../../../constructs/glance/index.js';
-import { glanceBackendKind, type GlanceBackendResource, storeIdOf } from '../../../crds/glance/index.js';
+import {
+  glanceBackendKind,
+  type GlanceBackendResource,
+  storeIdOf,
+} from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
 import { conditionOf } from '../../controller.js';
 import type { Deployment } from '../../workloads/objects.js';
@@ -42,7 +46,11 @@ export function chooseBackends(draft: GlanceDraft): GlanceBackendResource[] | un
   if (skipped.length > 0) report(draft, 'WaitingForBackends', [], skipped);
   else draft.pass(conditions.backends, 'AllBackendsProjected', `serving ${ids.join(', ')}`);
   for (const id of recordedStores(draft).filter((each) => !attached.includes(each))) {
-    draft.announce('Warning', 'GlanceBackendRemoved', `the store ${id} was removed, so its images cannot be read`);
+    draft.announce(
+      'Warning',
+      'GlanceBackendRemoved',
+      `the store ${id} was removed, so its images cannot be read`,
+    );
   }
   draft.annotations[STORES_ANNOTATION] = ids.join(',');
   return usable;

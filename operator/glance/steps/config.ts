@@ -24,18 +24,29 @@ export function renderTree(
   const { resource, observed } = draft;
   reportOverrides(draft);
   const chart = new Chart(new App(), 'Children');
-  const props = { ...observed.settings, resource, sources: observed.sources, attachedBackends: observed.backends };
+  const props = {
+    ...observed.settings,
+    resource,
+    sources: observed.sources,
+    attachedBackends: observed.backends,
+  };
   const config = backends ? {} : mountsOf(draft.live<Deployment>(kinds.Deployment));
   const tree = attempt(() =>
     config
-      ? new Glance(chart, 'Glance', { ...props, ...config, backends: backends ?? [], operated: true })
+      ? new Glance(chart, 'Glance', {
+          ...props,
+          ...config,
+          backends: backends ?? [],
+          operated: true,
+        })
       : new GlanceFoundation(chart, 'Glance', props),
   );
   if (tree instanceof InputError) {
     draft.fault(conditions.secrets, 'ConfigError', tree.message);
     return undefined;
   }
-  if (tree instanceof Glance) draft.write(tree.servicePasswordSecret, tree.backendsSecret, tree.config);
+  if (tree instanceof Glance)
+    draft.write(tree.servicePasswordSecret, tree.backendsSecret, tree.config);
   retainHistory(draft);
   return tree;
 }
@@ -43,7 +54,11 @@ export function renderTree(
 function reportOverrides(draft: GlanceDraft): void {
   const keys = overriddenKeys(draft.resource.spec.extraConfig);
   if (keys.length === 0) {
-    draft.pass(EXTRA_CONFIG, 'NoOwnedKeysOverridden', 'extraConfig overrides no option of the operator');
+    draft.pass(
+      EXTRA_CONFIG,
+      'NoOwnedKeysOverridden',
+      'extraConfig overrides no option of the operator',
+    );
   } else {
     const message = `extraConfig overrides ${keys.join(', ')}`;
     draft.warn(EXTRA_CONFIG, 'OwnedKeysOverridden', message, 'ExtraConfigOwnedKeyOverride');
@@ -53,7 +68,11 @@ function reportOverrides(draft: GlanceDraft): void {
 /** Keeps the latest versions of each hashed object, and everything that a workload still names. */
 function retainHistory(draft: GlanceDraft): void {
   const { children, observed, resource } = draft;
-  const workloads = [...children.all, ...observed.purgeJobs, ...observed.pods.filter((pod) => !hasEnded(pod))];
+  const workloads = [
+    ...children.all,
+    ...observed.purgeJobs,
+    ...observed.pods.filter((pod) => !hasEnded(pod)),
+  ];
   const inUse = (object: KubeObject) => workloads.some((workload) => uses(workload, object));
   const others = children.all.filter(
     (child) => isOfKind(child, kinds.ConfigMap, kinds.Secret) && !draft.isWritten(child),

@@ -49,7 +49,8 @@ function rolloutState(draft: GlanceDraft, deployment: Deployment): string {
       !hasEnded(pod) ||
       (wasEvicted(pod) && draft.now.getTime() - Date.parse(endOf(pod)) < EVICTION_EXPLAINS_MS),
   );
-  const refusal = isTrue(deployment, 'ReplicaFailure') && reported(deployment, 'ReplicaFailure')?.message;
+  const refusal =
+    isTrue(deployment, 'ReplicaFailure') && reported(deployment, 'ReplicaFailure')?.message;
   const cause = refusal ? mask(refusal, advice.secrets) : diagnose(telling, advice);
   return cause ? `${state}: ${cause}` : state;
 }

@@ -1,5 +1,10 @@
 import { type Child, childrenOf } from '../../../constructs/child.js';
-import { annotations, childNames, type DbMigration, type MigrationStep } from '../../../constructs/glance/index.js';
+import {
+  annotations,
+  childNames,
+  type DbMigration,
+  type MigrationStep,
+} from '../../../constructs/glance/index.js';
 import { databaseAddress } from '../../../constructs/glance/database.js';
 import { type GlanceResource, imageReference } from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
@@ -26,7 +31,13 @@ const REASONS: Record<MigrationStep, { running: string; failed: string }> = {
 /** What a finished migration stays good for: its image, its release and its database. */
 export function schemaOf(resource: GlanceResource): string {
   const { host, port, database } = databaseAddress(resource);
-  return digest([imageReference(resource.spec.image), resource.spec.openStackRelease, host, port, database]);
+  return digest([
+    imageReference(resource.spec.image),
+    resource.spec.openStackRelease,
+    host,
+    port,
+    database,
+  ]);
 }
 
 export function jobOf(draft: GlanceDraft, step: MigrationStep): Job | undefined {
@@ -50,7 +61,11 @@ export function isAtWork(draft: GlanceDraft, step: MigrationStep): boolean {
 }
 
 /** Sees to it that a step's Job runs, once. Returns whether it has succeeded. */
-export function runMigration(draft: GlanceDraft, step: MigrationStep, migration: DbMigration): boolean {
+export function runMigration(
+  draft: GlanceDraft,
+  step: MigrationStep,
+  migration: DbMigration,
+): boolean {
   const { running, failed } = REASONS[step];
   const wanted = markedJob(draft.resource, migration);
   const { name } = wanted.manifest.metadata;

@@ -17,18 +17,27 @@ export function safeguardDatabase(draft: GlanceDraft): void {
 }
 
 /** The gate of a managed database: the MariaDB, then its Database and User, then the Grant. */
-export function provisionDatabase(draft: GlanceDraft, { database, user, grant }: MariaDbDatabase): boolean {
+export function provisionDatabase(
+  draft: GlanceDraft,
+  { database, user, grant }: MariaDbDatabase,
+): boolean {
   const { mariaDb, results } = draft.observed;
   if (!isTrue(mariaDb, 'Ready')) {
     const name = draft.resource.spec.database.clusterRef?.name ?? '';
-    return draft.fail(conditions.database, 'ClusterNotReady', `MariaDB "${name}" ${stateOf(mariaDb)}`);
+    return draft.fail(
+      conditions.database,
+      'ClusterNotReady',
+      `MariaDB "${name}" ${stateOf(mariaDb)}`,
+    );
   }
   const wait = (message: string) => draft.fail(conditions.database, 'WaitingForDatabase', message);
   const live = draft.live<Database>(kinds.Database);
   const replaced = live && childrenOf(database).some((child) => needsReplacing(child, live));
   if (replaced && !requireSkip(draft, live)) {
     const error = results.get(CLEANUP_ACTION)?.error;
-    return wait(`the old Database is replaced only once it has cleanupPolicy Skip${error ? `: ${error}` : ''}`);
+    return wait(
+      `the old Database is replaced only once it has cleanupPolicy Skip${error ? `: ${error}` : ''}`,
+    );
   }
   // A Database that has yet to be made may turn out empty, whatever was synced before.
   if (!live && draft.resource.status?.syncedSchema) draft.advance({ syncedSchema: undefined });

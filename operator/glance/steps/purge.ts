@@ -12,12 +12,18 @@ export function decidingRun({ observed }: GlanceDraft): Job | undefined {
 
 export function schedulePurge(draft: GlanceDraft, tree: Glance): boolean {
   const type = conditions.purge;
-  if (!draft.write(tree.dbPurge)) return draft.fail(type, 'WaitingForDBPurge', 'the CronJob is being written');
+  if (!draft.write(tree.dbPurge))
+    return draft.fail(type, 'WaitingForDBPurge', 'the CronJob is being written');
   if (draft.resource.spec.dbPurge?.suspend) {
-    return draft.pass(type, 'DBPurgeSuspended', 'the purge is suspended, so the backlog of deleted rows grows');
+    return draft.pass(
+      type,
+      'DBPurgeSuspended',
+      'the purge is suspended, so the backlog of deleted rows grows',
+    );
   }
   const run = decidingRun(draft);
-  if (!run || resultOf(run)?.succeeded) return draft.pass(type, 'DBPurgeScheduled', 'the purge is scheduled');
+  if (!run || resultOf(run)?.succeeded)
+    return draft.pass(type, 'DBPurgeScheduled', 'the purge is scheduled');
 
   const failure = `Job ${run.metadata.name} failed`;
   const stored = conditionOf(draft.resource, type)?.message;

@@ -2,14 +2,22 @@ import { annotations, type Glance } from '../../../constructs/glance/index.js';
 import { releaseOfTag } from '../../../crds/glance/index.js';
 import { resultOf } from '../../workloads/state.js';
 import { conditions, type GlanceDraft } from '../draft.js';
-import { isAtWork, jobOf, MIGRATION_STEPS, runMigration, schemaOf, UPGRADE_STEPS } from './migration.js';
+import {
+  isAtWork,
+  jobOf,
+  MIGRATION_STEPS,
+  runMigration,
+  schemaOf,
+  UPGRADE_STEPS,
+} from './migration.js';
 import { beginUpgrade, continueUpgrade } from './upgrade.js';
 
 /** The gate of the schema. Returns whether the Deployment may be written. */
 export function migrateSchema(draft: GlanceDraft, tree: Glance): boolean {
   const { openStackRelease: release, image } = draft.resource.spec;
   draft.keep(...MIGRATION_STEPS.map((step) => jobOf(draft, step)));
-  if (draft.progress.upgradePhase && release === draft.progress.installedRelease) abortUpgrade(draft);
+  if (draft.progress.upgradePhase && release === draft.progress.installedRelease)
+    abortUpgrade(draft);
   const { installedRelease, upgradePhase } = draft.progress;
   if (!upgradePhase) dropAbortedJobs(draft);
 
@@ -19,7 +27,8 @@ export function migrateSchema(draft: GlanceDraft, tree: Glance): boolean {
     return draft.fail(conditions.database, 'ImageReleaseMismatch', message);
   }
   if (upgradePhase) return continueUpgrade(draft, tree, upgradePhase);
-  if (installedRelease && installedRelease !== release) return beginUpgrade(draft, installedRelease);
+  if (installedRelease && installedRelease !== release)
+    return beginUpgrade(draft, installedRelease);
   return sync(draft, tree);
 }
 

@@ -1,7 +1,11 @@
 import { attempt, InputError } from '../../../constructs/config/input-error.js';
 import { readSecret } from '../../../constructs/config/sources.js';
 import { readDatabaseCredentials, readServicePassword } from '../../../constructs/glance/index.js';
-import { DEFAULT_CA_BUNDLE_KEY, DEFAULT_SECRET_STORE, usesDatabaseTls } from '../../../crds/glance/index.js';
+import {
+  DEFAULT_CA_BUNDLE_KEY,
+  DEFAULT_SECRET_STORE,
+  usesDatabaseTls,
+} from '../../../crds/glance/index.js';
 import { isTrue, reported } from '../../workloads/state.js';
 import { conditions, type GlanceDraft } from '../draft.js';
 
@@ -27,9 +31,13 @@ function problemOfStore({ resource: { spec }, observed: { store } }: GlanceDraft
 }
 
 /** By the reason that each one's failure gives. */
-function readersOf({ resource, observed: { sources } }: GlanceDraft): Record<string, () => unknown> {
+function readersOf({
+  resource,
+  observed: { sources },
+}: GlanceDraft): Record<string, () => unknown> {
   const { database, caBundleSecretRef: bundle } = resource.spec;
-  const read = (name: string, ...keys: string[]) => keys.map((key) => readSecret(sources, name, key, 'url'));
+  const read = (name: string, ...keys: string[]) =>
+    keys.map((key) => readSecret(sources, name, key, 'url'));
   return {
     WaitingForDBCredentials() {
       readDatabaseCredentials(resource, sources);

@@ -17,7 +17,8 @@ export function tallyJobs(draft: GlanceDraft): FinishedJob[] {
   return jobs.flatMap(([suffix, job]) => {
     const annotation = `cobaltcore.c5c3.io/last-${suffix}-job-uid`;
     const result = job && resultOf(job);
-    if (!result || draft.resource.metadata.annotations?.[annotation] === job.metadata.uid) return [];
+    if (!result || draft.resource.metadata.annotations?.[annotation] === job.metadata.uid)
+      return [];
     draft.annotations[annotation] = job.metadata.uid ?? null;
     return { ...result, series: suffix === 'db-purge' ? 'db_purge' : 'db_sync' };
   });
@@ -27,6 +28,7 @@ export function deferralOf({ series }: FinishedJob): Event {
   return {
     type: 'Warning',
     reason: `${series === 'db_sync' ? 'DBSync' : 'DBPurge'}MetricEmissionDeferred`,
-    message: 'a finished Job is not counted yet, because its UID could not be stored in an annotation',
+    message:
+      'a finished Job is not counted yet, because its UID could not be stored in an annotation',
   };
 }

@@ -12,24 +12,40 @@ import { runMigration } from './migration.js';
 const PHASES = {
   Expanding: { reason: 'ExpandInProgress', done: 'ExpandComplete', next: 'Migrating' },
   Migrating: { reason: 'MigrateInProgress', done: 'MigrateComplete', next: 'RollingUpdate' },
-  RollingUpdate: { reason: 'UpgradeRollingUpdate', done: 'DeploymentRolloutComplete', next: 'Contracting' },
+  RollingUpdate: {
+    reason: 'UpgradeRollingUpdate',
+    done: 'DeploymentRolloutComplete',
+    next: 'Contracting',
+  },
   Contracting: { reason: 'ContractInProgress', done: 'UpgradeComplete', next: undefined },
 } as const;
 
 /** Accepts or refuses a new release. Either way the Deployment is left alone for now. */
 export function beginUpgrade(draft: GlanceDraft, installed: string): false {
   const target = draft.resource.spec.openStackRelease;
-  const refuse = (reason: string, message: string) => draft.fault(conditions.database, reason, message);
+  const refuse = (reason: string, message: string) =>
+    draft.fault(conditions.database, reason, message);
   if (!isRelease(installed)) {
-    const source = draft.resource.status?.installedRelease ? 'status.installedRelease' : PROGRESS_ANNOTATIONS.installedRelease;
-    return refuse('VersionParseError', `${source} is "${installed}", which is no release such as 2026.1`);
+    const source = draft.resource.status?.installedRelease
+      ? 'status.installedRelease'
+      : PROGRESS_ANNOTATIONS.installedRelease;
+    return refuse(
+      'VersionParseError',
+      `${source} is "${installed}", which is no release such as 2026.1`,
+    );
   }
   const steps = compareReleases(target, installed);
   if (steps < 0) {
-    return refuse('DowngradeNotSupported', `the database is at ${installed} and cannot go back to ${target}`);
+    return refuse(
+      'DowngradeNotSupported',
+      `the database is at ${installed} and cannot go back to ${target}`,
+    );
   }
   if (steps > 1) {
-    return refuse('UpgradePathInvalid', `${installed} to ${target} skips a release; upgrade one at a time`);
+    return refuse(
+      'UpgradePathInvalid',
+      `${installed} to ${target} skips a release; upgrade one at a time`,
+    );
   }
   draft.announce('Normal', 'UpgradeInitiated', `upgrading from ${installed} to ${target}`);
   draft.advance({ targetRelease: target });
@@ -81,7 +97,11 @@ function oldPodsAreGone(draft: GlanceDraft, phase: UpgradePhase): boolean {
 function isOnNewRelease(draft: GlanceDraft, tree: Glance): boolean {
   const [live] = childrenOf(tree.api.deployment).map((child) => draft.children.current(child));
   if (live && isRolledOut(live as Deployment)) return true;
-  return draft.fail(conditions.database, PHASES.RollingUpdate.reason, "waiting for the new release's pods");
+  return draft.fail(
+    conditions.database,
+    PHASES.RollingUpdate.reason,
+    "waiting for the new release's pods",
+  );
 }
 
 function leave(draft: GlanceDraft, phase: UpgradePhase): void {
@@ -91,9 +111,17 @@ function leave(draft: GlanceDraft, phase: UpgradePhase): void {
   if (next) {
     enter(draft, next);
   } else {
-    draft.advance({ installedRelease: targetRelease, targetRelease: undefined, upgradePhase: undefined });
+    draft.advance({
+      installedRelease: targetRelease,
+      targetRelease: undefined,
+      upgradePhase: undefined,
+    });
     // The new release's metadata definitions have yet to be loaded.
-    draft.fail(conditions.database, 'DBSyncInProgress', `upgraded to ${targetRelease}; db-sync follows`);
+    draft.fail(
+      conditions.database,
+      'DBSyncInProgress',
+      `upgraded to ${targetRelease}; db-sync follows`,
+    );
   }
 }
 

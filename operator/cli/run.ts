@@ -1,0 +1,132 @@
+import { type Logger, pino } from 'pino';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import { families as known } from '../../crds/families.js';
+import type { Family } from '../../crds/family.js';
+import { ApiClient } from '../../stacks/api/client.js';
+import { messageOf } from '../../stacks/api/errors.js';
+import { requirePulumi } from '../../stacks/run/environment.js';
+import { findHome, requireCrds } from '../cluster/home.js';
+import { healthRoutes, metricsRoutes, serve } from '../endpoints.js';
+import { controllersOf } from '../families.js';
+import { Leader } from '../leader.js';
+import { LoopMetrics } from '../metrics.js';
+import { type Operator, startOperator } from '../operator.js';
+import { ensureNamespace } from '../state-store.js';
+import { serveAdmission } from './admission.js';
+import type { RunFlags } from './run-flags.js';
+
+const STATE_NAMESPACE = 'glance-operator-system';
+const LEASE = 'glance.openstack.c5c3.io';
+const STOP_WITHIN_MS = 5000;
+
+export async function run(flags: RunFlags): Promise<void> {
+  const families = familiesNamed(flags.kinds);
+  const { loadKubeConfig, inPod, namespace: operatorNamespace } = findHome();
+  const unfenced = new ApiClient({ loadKubeConfig });
+  requirePulumi();
+  await requireCrds(
+    unfenced,
+    families.flatMap(({ serves }) => serves),
+  );
+  const stateNamespace = flags.stateNamespace ?? operatorNamespace ?? STATE_NAMESPACE;
+  if (!inPod) await ensureNamespace(unfenced, stateNamespace);
+
+  const log = createLog(flags.logLevel);
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  const metrics = new LoopMetrics(registry);
+  let operator: Operator | undefined;
+  let ready = false;
+
+  const webhooks = await serveAdmission(flags, families, unfenced, log);
+  const { healthProbeBindAddress: health, metricsBindAddress } = flags;
+  const ports = {
+    health:
+      health &&
+      (await serve(
+        healthRoutes(() => ready),
+        health,
+      )),
+    metrics: metricsBindAddress && (await serve(metricsRoutes(registry), metricsBindAddress)),
+    webhooks: webhooks?.port,
+  };
+  log.info({ ports, server: unfenced.server, kinds: flags.kinds }, 'starting');
+
+  const leader = flags.leaderElect
+    ? new Leader({
+        client: unfenced,
+        lease: { name: LEASE, namespace: stateNamespace },
+        leaseSeconds: Math.ceil(flags.leaderElectLeaseDuration / 1000),
+        log,
+        onLost() {
+          operator?.stop();
+          log.error('lost the lease; stopping');
+          process.exit(1);
+        },
+      })
+    : undefined;
+  metrics.gauge('leader', 'Whether this replica reconciles.', () =>
+    Number(leader?.leading ?? true),
+  );
+
+  onSignal(log, async () => {
+    ready = false;
+    operator?.stop();
+    await Promise.all([leader?.resign(), webhooks?.close()]);
+  });
+
+  // A standby is ready, since it answers webhooks.
+  ready = leader !== undefined;
+  await leader?.campaign();
+  const context = {
+    metrics: registry,
+    clusterDomain: flags.clusterDomain,
+    inPod,
+    operatorNamespace,
+  };
+  operator = await startOperator({
+    families,
+    controllers: families.flatMap(({ name }) => controllersOf[name]?.(context) ?? []),
+    client: new ApiClient({ loadKubeConfig, fence: leader?.fence }),
+    fence: leader?.fence,
+    namespace: flags.namespace,
+    stateNamespace,
+    clustersNamespace: flags.clustersNamespace,
+    poolSize: flags.maxConcurrentReconciles,
+    syncPeriodMs: flags.syncPeriod,
+    abandonAfterMs: flags.abandonAfter,
+    metrics,
+    log,
+  });
+  await operator.started;
+  ready = true;
+  log.info('reconciling');
+}
+
+function familiesNamed(names: readonly string[]): Family[] {
+  return [...new Set(names)].map((name) => {
+    const family = known.find((each) => each.name === name);
+    if (family) return family;
+    throw new Error(
+      `--kinds names "${name}"; choose from ${known.map((each) => each.name).join(', ')}`,
+    );
+  });
+}
+
+function createLog(level: string): Logger {
+  const formatters = { level: (label: string) => ({ level: label }) };
+  const options = { level, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime };
+  return pino(options, pino.destination({ sync: true }));
+}
+
+function onSignal(log: Logger, stop: () => Promise<void>): void {
+  for (const signal of ['SIGTERM', 'SIGINT']) {
+    process.once(signal, () => {
+      log.info({ signal }, 'stopping');
+      setTimeout(() => process.exit(0), STOP_WITHIN_MS);
+      void stop()
+        .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'the stop was not clean'))
+        .then(() => process.exit(0));
+    });
+  }
+}
