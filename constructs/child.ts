@@ -20,6 +20,12 @@ export interface Child extends ChildOptions {
   readonly dependsOn: readonly string[];
 }
 
+/**
+ * Annotates a child that holds data. It gets no owner reference, and is neither swept nor torn
+ * down: it stays, stamped, for a later owner of the same name.
+ */
+export const OUTLIVES_OWNER = { 'glance-operator/outlives-owner': 'true' } as const;
+
 // Construct metadata rather than a WeakMap, so that it survives a second copy of this package.
 const OPTIONS = 'glance-operator:child-options';
 

@@ -4,7 +4,14 @@ import type { KubeObject } from '../crds/object.js';
 import { matchesReceipt, type Receipt, type Receipts } from './drift.js';
 import { fieldAt } from './fields.js';
 import { fingerprintOf, writtenFingerprint } from './manifest.js';
-import { controllerOf, isFullyMarked, isOurs, mayAdopt, type Owner } from './ownership.js';
+import {
+  controllerOf,
+  isFullyMarked,
+  isOurs,
+  mayAdopt,
+  outlivesOwner,
+  type Owner,
+} from './ownership.js';
 
 /** What a resource wants of its children. An owned child that it does not name is deleted. */
 export interface Wanted {
@@ -73,7 +80,10 @@ export function assess(wanted: Wanted, live: LiveObjects, receipts: Receipts, ow
   const named = (id: string): boolean => children.has(id) || wanted.keep.includes(id);
   const released = (id: string): boolean => wanted.release.includes(id);
   // A child that cannot be written may still be using a leftover.
-  const leftovers = obstacles.size > 0 ? [] : owned.filter(([id]) => !named(id) && !released(id));
+  const leftovers =
+    obstacles.size > 0
+      ? []
+      : owned.filter(([id, object]) => !named(id) && !released(id) && !outlivesOwner(object));
 
   return {
     claims: objects(owned.filter(([id, object]) => named(id) && !isFullyMarked(object, owner))),

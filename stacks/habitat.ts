@@ -4,7 +4,7 @@ import type { KubeObject } from '../crds/object.js';
 import type { ApiClient } from './api/client.js';
 import { absentIfNotFound } from './api/errors.js';
 import type { LiveObjects } from './assess.js';
-import { isOurs, type Owner } from './ownership.js';
+import { isOurs, outlivesOwner, type Owner } from './ownership.js';
 
 const REACHABLE_WITHIN_MS = 10_000;
 
@@ -36,7 +36,7 @@ export class Habitat {
     return new Map(found.flatMap((object) => (object ? [[idOf(object), object]] : [])));
   }
 
-  /** The metadata of each of the owner's children. One that is terminating counts as gone. */
+  /** The metadata of each child that must go with its owner. One that is terminating counts as gone. */
   async children(owner: Owner): Promise<KubeObject[]> {
     const selection = { namespace: owner.namespace, metadataOnly: true };
     const listings = await Promise.all(
@@ -44,7 +44,8 @@ export class Habitat {
     );
     return listings
       .flatMap((listing) => listing?.items ?? [])
-      .filter((object) => isOurs(object, owner) && !object.metadata.deletionTimestamp);
+      .filter((object) => isOurs(object, owner) && !outlivesOwner(object))
+      .filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
   async mark(object: KubeObject, metadata: object): Promise<KubeObject> {

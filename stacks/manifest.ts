@@ -37,7 +37,7 @@ export function providerAnnotations(owner: Owner): Record<string, string> {
 /** What is sent to the API server for a child: its manifest, marked, with others' values kept. */
 export function manifestToWrite(child: Child, owner: Owner, live?: KubeObject): KubeObject {
   const { metadata } = child.manifest;
-  const marks = marksOf(owner);
+  const marks = marksOf(child.manifest, owner);
   const marked: KubeObject = {
     ...child.manifest,
     metadata: {

@@ -1,3 +1,4 @@
+import { OUTLIVES_OWNER } from '../constructs/child.js';
 import type { KubeObject, ObjectMeta, OwnerReference } from '../crds/object.js';
 import { digest } from './fields.js';
 
@@ -49,14 +50,14 @@ export function controllerOf(metadata: Marks): OwnerReference | undefined {
 }
 
 /** What marks an object as this owner's child. */
-export function marksOf(owner: Owner): Marks {
+export function marksOf(object: KubeObject, owner: Owner): Marks {
   const { apiVersion, kind, namespace, name, uid, remote } = owner;
   const remoteLabels = { [REMOTE_KIND]: kind, [REMOTE_NAMESPACE]: namespace, [REMOTE_NAME]: name };
   const reference = { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
   return {
     labels: { ...(remote && remoteLabels), [STAMP]: digest(ownerKey(owner)) },
     annotations: { [STAMP]: ownerKey(owner) },
-    ...(!remote && { ownerReferences: [reference] }),
+    ...(wantsOwnerReference(object, owner) && { ownerReferences: [reference] }),
   };
 }
 
@@ -73,24 +74,38 @@ export function mayAdopt({ metadata }: KubeObject, owner: Owner): boolean {
 }
 
 /** The garbage collector strips this reference on `--cascade=orphan`. */
-export function lacksOwnerReference({ metadata }: KubeObject, owner: Owner): boolean {
-  return !owner.remote && controllerOf(metadata)?.uid !== owner.uid;
+export function lacksOwnerReference(object: KubeObject, owner: Owner): boolean {
+  return wantsOwnerReference(object, owner) && !hasOwnerReference(object, owner);
+}
+
+export function hasOwnerReference({ metadata }: KubeObject, owner: Owner): boolean {
+  return controllerOf(metadata)?.uid === owner.uid;
+}
+
+export function outlivesOwner({ metadata }: KubeObject): boolean {
+  return includes(metadata.annotations, OUTLIVES_OWNER);
+}
+
+function wantsOwnerReference(object: KubeObject, owner: Owner): boolean {
+  return !owner.remote && !outlivesOwner(object);
 }
 
 export function isFullyMarked(object: KubeObject, owner: Owner): boolean {
-  const { labels, annotations } = marksOf(owner);
+  const { labels, annotations } = marksOf(object, owner);
   return (
     includes(object.metadata.labels, labels) &&
     includes(object.metadata.annotations, annotations) &&
-    !lacksOwnerReference(object, owner)
+    hasOwnerReference(object, owner) === wantsOwnerReference(object, owner)
   );
 }
 
 /** The merge patch of metadata that makes an object ours. */
-export function claimPatch({ metadata }: KubeObject, owner: Owner): object {
-  const marks = marksOf(owner);
-  const ownerReferences = [...othersReferences(metadata, owner), ...(marks.ownerReferences ?? [])];
-  return { ...marks, ownerReferences };
+export function claimPatch(object: KubeObject, owner: Owner): object {
+  const { ownerReferences = [], ...marks } = marksOf(object, owner);
+  return {
+    ...marks,
+    ownerReferences: [...othersReferences(object.metadata, owner), ...ownerReferences],
+  };
 }
 
 /** The merge patch of metadata that saves a child from the garbage collector, still stamped. */
@@ -100,7 +115,9 @@ export function orphanPatch({ metadata }: KubeObject, owner: Owner): object {
 
 /** The merge patch of metadata that makes a child nobody's. */
 export function releasePatch(object: KubeObject, owner: Owner): object {
-  const labels = Object.keys(marksOf(owner).labels ?? {}).map((label) => [label, null] as const);
+  const labels = Object.keys(marksOf(object, owner).labels ?? {}).map(
+    (label) => [label, null] as const,
+  );
   return {
     ...orphanPatch(object, owner),
     labels: Object.fromEntries(labels),

@@ -1,7 +1,12 @@
 import type { KubeObject, Resource } from '../../crds/object.js';
 import { absentIfNotFound } from '../../stacks/api/errors.js';
 import { Habitat } from '../../stacks/habitat.js';
-import { lacksOwnerReference, orphanPatch, type Owner } from '../../stacks/ownership.js';
+import {
+  hasOwnerReference,
+  lacksOwnerReference,
+  orphanPatch,
+  type Owner,
+} from '../../stacks/ownership.js';
 import { ClusterUnavailableError } from '../cluster/cluster.js';
 import type { Parenthood } from '../controller.js';
 import { PAUSE } from './converge.js';
@@ -45,7 +50,7 @@ async function removeChildren(pass: Pass, parent: Parenthood<Resource>) {
 
   if (wasOrphaned(pass, owner, children)) {
     // A run that was under way may have put some references back.
-    const referring = owner.remote ? [] : children.filter((c) => !lacksOwnerReference(c, owner));
+    const referring = children.filter((child) => hasOwnerReference(child, owner));
     await Promise.all(referring.map((child) => habitat.mark(child, orphanPatch(child, owner))));
     return letGo(pass, parent);
   }

@@ -67,7 +67,12 @@ export class Transport {
     const options: https.RequestOptions = {
       method,
       signal,
-      headers: { 'user-agent': 'glance-operator', ...request.headers },
+      headers: {
+        'user-agent': 'glance-operator',
+        // Node would send the body of a DELETE unframed, and so spoil the connection.
+        ...(body && { 'content-length': Buffer.byteLength(body) }),
+        ...request.headers,
+      },
     };
     await this.#config.applyToHTTPSOptions(options);
     const secure = this.server.startsWith('https:');
