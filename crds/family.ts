@@ -88,6 +88,16 @@ export interface ReadKind extends Kind {
   readonly labelSelector?: string;
 }
 
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
+
+/** A right that a family needs beyond serving, reading and owning, as for an action or a probe. */
+export interface Permission {
+  readonly kind: Kind;
+  /** Such as `proxy` or `eviction`. */
+  readonly subresource?: string;
+  readonly verbs: readonly Verb[];
+}
+
 /** Kinds that are served together. Watches, sweeps and RBAC derive from this. */
 export interface Family {
   /** As `--kinds` names it. */
@@ -97,4 +107,5 @@ export interface Family {
   readonly owns: readonly Kind[];
   /** Kinds that only admission reads, by name. They need `get`, and no watch. */
   readonly consults?: readonly Kind[];
+  readonly permissions?: readonly Permission[];
 }

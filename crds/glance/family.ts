@@ -32,4 +32,6 @@ export const glanceFamily: Family = {
     kinds.Grant,
   ],
   consults: [kinds.PriorityClass],
+  // Only its events say why a Job has no pod.
+  permissions: [{ kind: kinds.Event, verbs: ['list'] }],
 };
