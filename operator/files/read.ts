@@ -57,7 +57,7 @@ export function parseObjects(text: string, file: string): Reading {
       return;
     }
     const { apiVersion, kind, items, metadata } = object as KubeObject & { items?: unknown };
-    if (Array.isArray(items)) {
+    if (kind.endsWith('List') && Array.isArray(items)) {
       // The API server leaves the kind off the items of a typed list.
       const itemType = kind === 'List' ? {} : { apiVersion, kind: kind.replace(/List$/, '') };
       items.forEach((item, index) => collect(item, lineOf(items, [index]) ?? line, itemType));

@@ -29,7 +29,9 @@ export function scalarValue({ source = '', type, tag }: Scalar): ScalarValue {
 
 function numberOf(source: string): number | undefined {
   if (!/^[-+.\d]/.test(source)) return undefined;
-  const digits = source.replaceAll('_', '');
+  // Go lets "_" stand anywhere, except after a leading dot, where it must be between digits.
+  if (source.startsWith('.') && /\D_|_(?!\d)/.test(source)) return undefined;
+  const digits = source.replaceAll('_', '').replace(/^0b([-+])/, '$10b');
   const [, sign, prefixed] = PREFIXED.exec(digits) ?? [];
   if (prefixed) {
     const magnitude = Number(prefixed.replace(/^0(?=\d)/, '0o'));

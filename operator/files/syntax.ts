@@ -1,4 +1,5 @@
 import { Composer, Lexer, LineCounter, Parser, type CST, type ParsedNode } from 'yaml';
+import { lenientLexer } from './lenient-lexer.js';
 import { MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { Unreadable } from './problem.js';
 import type { Piece } from './split.js';
@@ -15,6 +16,9 @@ const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false
 /** The parser's stack also holds the document and the current scalar. */
 const MAX_STACK = MAX_DEPTH + 2;
 
+/** kubectl needs no space between a closing quote and a comment. */
+const TIGHT_COMMENT = 'Comments must be separated';
+
 export function parseTree(piece: Piece): Tree {
   if (/^---[ \t]*[^\s#]/.test(piece.text)) {
     throw new Unreadable('only a comment may follow "---" on its line', piece.firstLine);
@@ -22,21 +26,34 @@ export function parseTree(piece: Piece): Tree {
   // Files that were joined may each bring a byte-order mark.
   const text = piece.text.replace(/^(---.*\n)\uFEFF/, '$1');
   const lines = new LineCounter();
-  lines.addNewLine(0);
   const lineAt = (offset: number): number => piece.firstLine + lines.linePos(offset).line - 1;
 
-  function* tokens(): Iterable<CST.Token> {
+  function* tokens(lexer: Lexer): Iterable<CST.Token> {
     const parser = new Parser(lines.addNewLine);
-    for (const lexeme of new Lexer().lex(text)) {
+    for (const lexeme of lexer.lex(text)) {
       yield* parser.next(lexeme);
       if (parser.stack.length > MAX_STACK) throw new Unreadable(TOO_DEEP, lineAt(parser.offset));
     }
     yield* parser.end();
   }
 
-  const [document, ignored] = new Composer(OPTIONS).compose(tokens(), true, text.length);
-  const [error] = document?.errors ?? [];
-  if (error) throw new Unreadable(`invalid YAML: ${error.message}`, lineAt(error.pos[0]));
+  function compose(lexer: Lexer) {
+    lines.lineStarts = [0];
+    const [document, ignored] = new Composer(OPTIONS).compose(tokens(lexer), true, text.length);
+    const error = document?.errors.find(({ message }) => !message.startsWith(TIGHT_COMMENT));
+    return { document, ignored, error };
+  }
+
+  // The strict lexer's error is the one to show: it is near an open bracket, not at the file's end.
+  const strict = compose(new Lexer());
+  const { document, ignored, error } = strict.error ? compose(lenientLexer()) : strict;
+  if (error && strict.error) {
+    const { message, pos } = strict.error;
+    throw new Unreadable(
+      `invalid YAML: ${message}`,
+      text.slice(0, pos[0]).split('\n').length - 1 + piece.firstLine,
+    );
+  }
   if (ignored) {
     const message = 'kubectl ignores what follows "..."; start the next document with "---"';
     throw new Unreadable(message, lineAt(ignored.range[0]));

@@ -1,0 +1,13 @@
+import { backendCases } from './backend-cases.js';
+import { configCases } from './config-cases.js';
+import { connectionCases } from './connection-cases.js';
+import { imageCases } from './image-cases.js';
+import { podCases } from './pod-cases.js';
+
+export const cases = [
+  ...connectionCases,
+  ...podCases,
+  ...imageCases,
+  ...configCases,
+  ...backendCases,
+];

@@ -1,0 +1,49 @@
+import { expect, jest, test } from '@jest/globals';
+import { families } from '../../../crds/families.js';
+import { childOf, fieldOf, propertiesOf } from '../../../crds/schema/annotations.js';
+import { cases } from './all-cases.js';
+import { kindOf, type Case } from './cases.js';
+
+function admit({ object, previous }: Case) {
+  return kindOf(object).admit(object, { operation: previous ? 'update' : 'create', previous });
+}
+
+test.each(cases)('$name', (given) => {
+  const { resource, violations, notes } = admit(given);
+  const { refused, warns = [] } = given;
+  expect(violations).toMatchObject(
+    refused ? [{ field: refused.field, message: expect.stringContaining(refused.says) }] : [],
+  );
+  expect(notes.map(({ field }) => field)).toEqual(warns);
+  expect(resource === undefined).toBe(refused !== undefined);
+});
+
+function* rulesUnder(field, path) {
+  for (const rule of field.rules ?? []) yield [rule, path];
+  for (const step of [0, ...Object.keys(propertiesOf(field))]) {
+    const child = childOf(field, step);
+    if (child) yield* rulesUnder(child, `${path}.${step}`);
+  }
+}
+
+test('every rule has a case that it passes and a case that it does not', () => {
+  const served = families.flatMap(({ serves }) => serves);
+  const rules = new Map(
+    served.flatMap(({ kind, schemas }) => [...rulesUnder(fieldOf(schemas.spec), kind)]),
+  );
+  const outcomes = [...rules].map(([rule, path]) => {
+    const seen = new Set();
+    const { check } = rule;
+    jest.spyOn(rule, 'check').mockImplementation((...input) => {
+      const findings = [...check(...input)];
+      seen.add(findings.length > 0);
+      return findings;
+    });
+    return { path, seen };
+  });
+  cases.forEach(admit);
+  jest.restoreAllMocks();
+  const untried = outcomes.filter(({ seen }) => seen.size < 2).map(({ path }) => path);
+  // With one type there is none to change to.
+  expect(untried).toEqual(['GlanceBackend.type']);
+});

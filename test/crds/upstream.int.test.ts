@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { definitionOf } from '../../crds/definition.js';
+import { glanceFamily } from '../../crds/glance/index.js';
+import { verdictOf } from '../operator/webhooks/harness.js';
+import { freshNamespace, startLocalCluster } from '../support/cluster.js';
+import { describeWithShared } from '../support/shared.js';
+import { cases } from './glance/all-cases.js';
+
+const SAME = [
+  'type',
+  'format',
+  'default',
+  'enum',
+  'x-kubernetes-int-or-string',
+  'x-kubernetes-list-map-keys',
+];
+
+/** Every node of a schema, by its path. */
+function* nodes(node, path = '') {
+  yield [path, node];
+  for (const [key, child] of Object.entries(node.properties ?? {}))
+    yield* nodes(child, `${path}.${key}`);
+  const member = node.items ?? node.additionalProperties;
+  if (member) yield* nodes(member, `${path}[]`);
+}
+
+/** Where ours differs on purpose, with the keyword. */
+const DIFFERENCES = {
+  Glance: [
+    '.spec.cache.backend default',
+    '.spec.logging.perLoggerLevels[] enum', // a CEL rule there
+    '.status default',
+    '.status.observedGeneration default',
+  ],
+  GlanceBackend: ['.status default', '.status.observedGeneration default'],
+};
+
+describeWithShared('upstream-schemas', 'the CRDs that manifests were written for', (folder) => {
+  const theirs = (plural: string) => parse(readFileSync(join(folder, `${plural}.yaml`), 'utf8'));
+
+  test.each(glanceFamily.serves)('$kind has all their fields, and requires no more', (kind) => {
+    const [mine, other] = [definitionOf(kind), theirs(kind.plural)];
+    expect([mine.metadata, mine.spec.names]).toEqual([other.metadata, other.spec.names]);
+    const [version, otherVersion] = [mine.spec.versions[0], other.spec.versions[0]];
+    expect(version.additionalPrinterColumns).toEqual(otherVersion.additionalPrinterColumns);
+
+    const ours = new Map(nodes(version.schema.openAPIV3Schema));
+    const differences = [...nodes(otherVersion.schema.openAPIV3Schema)].flatMap(([path, node]) => {
+      const our = ours.get(path);
+      if (!our) return [`${path} is missing`];
+      return [
+        ...SAME.filter((key) => JSON.stringify(our[key]) !== JSON.stringify(node[key])),
+        ...['minimum', 'maximum', 'maxItems', 'pattern'].filter(
+          (key) => key in our && our[key] !== node[key],
+        ),
+        ...(our.required ?? []).filter((key) => !node.required?.includes(key)),
+      ].map((key) => `${path} ${key}`);
+    });
+    expect(differences).toEqual(DIFFERENCES[kind.kind]);
+  });
+
+  let cluster, kube;
+  beforeAll(async () => {
+    cluster = await startLocalCluster({
+      crds: glanceFamily.serves.map(({ plural }) => theirs(plural)),
+    });
+    kube = await freshNamespace(cluster);
+  });
+  afterAll(() => cluster?.stop());
+
+  // The same cases run against our CRDs beside the webhooks' tests.
+  test('give the verdict of ours on every case that uses only their fields', async () => {
+    const disagreements = [];
+    let compared = 0;
+    for (const given of cases) {
+      const { admitted, body } = await verdictOf(cluster.kubeconfig, kube, given);
+      if (/unknown field/.test(body.message) || given.previous?.spec.storeID) continue;
+      compared += 1;
+      if (admitted !== (given.refused?.by !== 'crd' && !given.needsDefaulting))
+        disagreements.push(given.name);
+    }
+    expect(disagreements).toEqual(['glance {"cache":{"backend":null}} is admitted']);
+    expect(compared).toBeGreaterThan(cases.length * 0.8);
+  });
+});

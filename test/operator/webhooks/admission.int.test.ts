@@ -1,0 +1,162 @@
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { pino } from 'pino';
+import { families } from '../../../crds/families.js';
+import { glanceBackendKind, glanceKind } from '../../../crds/glance/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { webhookConfigurations } from '../../../crds/webhook-configurations.js';
+import { admitObjects } from '../../../operator/files/load.js';
+import { parseObjects } from '../../../operator/files/read.js';
+import { startWebhookServer } from '../../../operator/webhooks/index.js';
+import { cases } from '../../crds/glance/all-cases.js';
+import { backend, glance } from '../../crds/glance/cases.js';
+import { freshNamespace, sharedCluster } from '../../support/cluster.js';
+import { eventually } from '../../support/eventually.js';
+import { newCertificate, verdictOf } from './harness.js';
+
+const { client, kubeconfig } = sharedCluster();
+let guarded, bare, server, configurations;
+
+const ask = (object, previous?) => verdictOf(kubeconfig, guarded, { object, previous });
+
+beforeAll(async () => {
+  [guarded, bare] = await Promise.all([freshNamespace(), freshNamespace()]);
+  const pair = newCertificate();
+  server = await startWebhookServer({
+    families,
+    host: '127.0.0.1',
+    port: 0,
+    certificate: () => pair,
+    lookup: {
+      get: (kind, namespace, name) => client.in(namespace).find(kind, name),
+      list: (kind, namespace) => client.in(namespace).list(kind),
+    },
+    log: pino({ level: 'error' }),
+  });
+  configurations = webhookConfigurations({
+    families,
+    name: guarded.namespace,
+    clientConfig: { url: `https://127.0.0.1:${server.port}`, caBundle: btoa(pair.cert) },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': guarded.namespace } },
+  });
+  for (const configuration of configurations) await client.create(configuration);
+  await eventually(async () => (await ask(glance())).body.spec?.logging !== undefined);
+  await eventually(async () => !(await ask(backend({}, 'default'))).admitted);
+});
+
+afterAll(async () => {
+  for (const configuration of configurations) await client.delete(configuration, guarded.namespace);
+  await server?.close();
+});
+
+describe.each(cases)('$name', ({ object, previous, refused, warns = [], needsDefaulting }) => {
+  test('by the API server with the webhooks, and by validate', async () => {
+    const { admitted, code, body, warnings } = await ask(object, previous);
+    expect([admitted, body.message]).toEqual([!refused, refused && expect.any(String)]);
+    if (refused) {
+      expect(code).toBe(422);
+      // The API server's own checks write a map's key after a dot.
+      const plain = (path: string) => path.replace(/\[(.*?)\]/g, '.$1');
+      expect(body.details.causes.map(({ field }) => plain(field))).toContain(plain(refused.field));
+    }
+    const warned = warnings.map((line) => line.split(': ')[0]);
+    if (refused?.by !== 'crd') expect(warned.sort()).toEqual(warns.toSorted());
+    if (previous) return;
+
+    const { resources } = await admitObjects(
+      parseObjects(JSON.stringify(object), 'case'),
+      families,
+    );
+    expect(resources.map((located) => located.object.spec)).toEqual(admitted ? [body.spec] : []);
+  });
+
+  test('and the CRD alone does its part', async () => {
+    const { admitted } = await verdictOf(kubeconfig, bare, { object, previous });
+    expect(admitted).toBe(refused?.by !== 'crd' && !needsDefaulting);
+  });
+});
+
+test('one denial lists every violation, with its class, and the warnings', async () => {
+  const { body, warnings } = await ask(
+    glance({
+      apiServer: { uwsgi: {} },
+      dbPurge: { schedule: 'nightly' },
+      deployment: { priorityClassName: 'absent' },
+      extraConfig: { keystone_authtoken: { password: 'hunter2' } },
+    }),
+  );
+  expect(body).toMatchObject({
+    code: 422,
+    reason: 'Invalid',
+    details: { kind: 'Glance', name: 'glance' },
+  });
+  expect(body.details.causes).toMatchObject([
+    { field: 'spec.extraConfig[keystone_authtoken][password]', reason: 'FieldValueForbidden' },
+    { field: 'spec.dbPurge.schedule', reason: 'FieldValueInvalid' },
+    { field: 'spec.deployment.priorityClassName', reason: 'FieldValueNotFound' },
+  ]);
+  expect(JSON.stringify(body)).not.toContain('hunter2');
+  expect(warnings).toEqual([expect.stringContaining('spec.apiServer.uwsgi')]);
+});
+
+test('a misspelt field is refused', async () => {
+  expect((await ask(glance({ regoin: 'x' }))).body.message).toContain(
+    'unknown field "spec.regoin"',
+  );
+});
+
+test('an empty list is stored as written, and a new resource reads as not yet observed', async () => {
+  const spec = {
+    importFiltering: { allowedPorts: [] },
+    deployment: { topologySpreadConstraints: [] },
+  };
+  await guarded.create(glance(spec, 'empty-lists'));
+  expect(await guarded.get(glanceKind, 'empty-lists')).toMatchObject({
+    spec,
+    status: { observedGeneration: -1 },
+  });
+});
+
+test('a Glance has one default backend, and each store ID once', async () => {
+  const of = (name, spec, glance = 'shared') =>
+    backend({ glanceRef: { name: glance }, ...spec }, name);
+  const first = of('first', { isDefault: true, storeID: 'S3' });
+  await guarded.create({
+    ...first,
+    metadata: { name: 'first', finalizers: ['example.test/hold'] },
+  });
+
+  expect((await ask(of('second', { isDefault: true }))).body.message).toContain(
+    '"first" is already the default',
+  );
+  expect((await ask(of('s3', {}))).body.message).toContain('"first" already has the store ID');
+  expect((await ask(of('second', { isDefault: false }))).admitted).toBe(true);
+  expect((await ask(of('s3', { isDefault: true }, 'other'))).admitted).toBe(true);
+  await guarded.patch(glanceBackendKind, 'first', {
+    spec: { s3: { region: 'no rival of itself' } },
+  });
+
+  await guarded.delete(glanceBackendKind, 'first');
+  expect((await ask(of('second', { isDefault: true }))).admitted).toBe(true);
+});
+
+// Last, since it stops the server.
+test('a finalizer can be removed with the PriorityClass and the operator gone', async () => {
+  const { apiVersion, kind } = kinds.PriorityClass;
+  const name = guarded.namespace;
+  await client.create({ apiVersion, kind, metadata: { name }, value: 1 });
+  const object = glance({ deployment: { priorityClassName: name } });
+  await guarded.create({
+    ...object,
+    metadata: { name: 'held', finalizers: ['example.test/hold'] },
+  });
+  await client.delete(kinds.PriorityClass, name);
+  await server.close();
+  server = undefined;
+
+  await expect(guarded.patch(glanceKind, 'held', { spec: { region: 'x' } })).rejects.toThrow(
+    'failed calling webhook',
+  );
+  await guarded.delete(glanceKind, 'held');
+  await guarded.patch(glanceKind, 'held', { metadata: { finalizers: null } });
+  expect(await guarded.find(glanceKind, 'held')).toBeUndefined();
+});
