@@ -4,6 +4,7 @@ import type { ApiClient } from '../stacks/api/client.js';
 import { messageOf } from '../stacks/api/errors.js';
 import { Engine, type RunReport } from '../stacks/engine.js';
 import { ownerKey } from '../stacks/ownership.js';
+import type { PoolOptions } from '../stacks/run/pool.js';
 import { Cluster, kindKey } from './cluster/cluster.js';
 import { Targets } from './cluster/targets.js';
 import type { Controller } from './controller.js';
@@ -20,7 +21,7 @@ export interface OperatorOptions {
   readonly namespace: string;
   readonly stateNamespace: string;
   readonly clustersNamespace: string;
-  readonly poolSize: number;
+  readonly pool: PoolOptions;
   readonly syncPeriodMs: number;
   readonly abandonAfterMs: number;
   readonly metrics: LoopMetrics;
@@ -45,7 +46,7 @@ export async function startOperator(options: OperatorOptions): Promise<Operator>
   const engine = await Engine.start({
     kinds: owned,
     store,
-    pool: { size: options.poolSize },
+    pool: options.pool,
     onRun: (report) => reportRun(report, options),
   });
   const loop = new Loop(options.controllers, metrics);

@@ -60,17 +60,18 @@ export function assess(wanted: Wanted, live: LiveObjects, receipts: Receipts, ow
     else if (object && needsReplacing(child, object)) outdated.set(id, object);
   }
 
-  const waitsForDependency = (id: string): boolean =>
-    (children.get(id)?.dependsOn ?? []).some(waits);
-  // A replacement is a removal now, and a creation once the old object is really gone.
-  const waits = (id: string): boolean =>
-    obstacles.has(id) || outdated.has(id) || waitsForDependency(id);
-
-  const writes = [...children].flatMap(([id, child]) => {
-    const cause = waits(id) ? undefined : causeToWrite(child, live.get(id), receipts[id], owner);
-    return cause ? [{ child, live: live.get(id), cause }] : [];
-  });
-  const replaced = [...outdated].filter(([id]) => !waitsForDependency(id));
+  const dependsOnAny = (id: string, among: ReadonlyMap<string, unknown>[]): boolean =>
+    (children.get(id)?.dependsOn ?? []).some(
+      (dependency) => among.some((ids) => ids.has(dependency)) || dependsOnAny(dependency, among),
+    );
+  const writes = new Map<string, Write>();
+  for (const [id, child] of children) {
+    // A replacement is a removal now, and a creation once the old object is really gone.
+    if (obstacles.has(id) || outdated.has(id) || dependsOnAny(id, [obstacles, outdated])) continue;
+    const cause = causeToWrite(child, live.get(id), receipts[id], owner);
+    if (cause) writes.set(id, { child, live: live.get(id), cause });
+  }
+  const replaced = [...outdated].filter(([id]) => !dependsOnAny(id, [obstacles, outdated, writes]));
 
   const owned = [...live].filter(
     ([id, object]) =>
@@ -79,16 +80,16 @@ export function assess(wanted: Wanted, live: LiveObjects, receipts: Receipts, ow
   );
   const named = (id: string): boolean => children.has(id) || wanted.keep.includes(id);
   const released = (id: string): boolean => wanted.release.includes(id);
-  // A child that cannot be written may still be using a leftover.
+  // A child may use a leftover until it has been written, and its write may fail.
   const leftovers =
-    obstacles.size > 0
+    obstacles.size + writes.size > 0
       ? []
       : owned.filter(([id, object]) => !named(id) && !released(id) && !outlivesOwner(object));
 
   return {
     claims: objects(owned.filter(([id, object]) => named(id) && !isFullyMarked(object, owner))),
     releases: objects(owned.filter(([id]) => released(id))),
-    writes,
+    writes: [...writes.values()],
     removals: objects([...replaced, ...leftovers]),
     obstacles: [...obstacles.values()],
   };

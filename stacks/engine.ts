@@ -12,7 +12,14 @@ import { Relay } from './relay/relay.js';
 import { Pool, type PoolOptions, type Runner } from './run/pool.js';
 import { square } from './square.js';
 import { EMPTY_STATE, type StackState, type StateStore } from './state.js';
-import { causeOf, permitsFor, receiptsAfter, type RunCause, type Update } from './update.js';
+import {
+  causeOf,
+  isUrgent,
+  permitsFor,
+  receiptsAfter,
+  type RunCause,
+  type Update,
+} from './update.js';
 
 export interface EngineOptions {
   /** Every kind that a child may have. */
@@ -26,6 +33,8 @@ export interface RunReport {
   readonly owner: Owner;
   readonly cause: RunCause;
   readonly result: 'succeeded' | 'refused' | 'failed';
+  /** Whether the run had been started ahead. */
+  readonly spare: boolean;
   readonly seconds: number;
   readonly written: readonly string[];
   readonly deleted: readonly string[];
@@ -58,13 +67,13 @@ export class Engine {
   readonly #relay: Relay;
   readonly #pool: Pool;
   readonly #receipts = new Map<string, Receipts>();
-  /** Owners whose last run left a child unwritten. */
-  readonly #failing = new Set<string>();
+  /** One for all stacks, so that any spare can add to any checkpoint. */
+  #salt?: string;
 
   private constructor(options: EngineOptions, relay: Relay) {
     this.#options = options;
     this.#relay = relay;
-    this.#pool = new Pool(options.pool);
+    this.#pool = new Pool(options.pool, relay);
   }
 
   static async start(options: EngineOptions): Promise<Engine> {
@@ -84,7 +93,8 @@ export class Engine {
   async apply(request: ApplyRequest): Promise<Outcome> {
     const { owner, habitat, wanted, seen } = request;
     await habitat.requireReachable();
-    return this.#pool.withSlot(async (run) => {
+    const urgent = isUrgent(assess(wanted, seen, await this.receipts(owner), owner));
+    return this.#pool.withSlot(urgent ? 'urgent' : 'bulk', async (run) => {
       const manifests = wanted.children.map(({ manifest }) => manifest);
       const live = await habitat.read([...seen.values(), ...manifests]);
       if (!sameVersions(seen, live) || !(await request.ownerIsUnchanged())) return NOT_RUN;
@@ -100,10 +110,7 @@ export class Engine {
         ]);
         return { ...NOT_RUN, answers };
       }
-      // A run with removals stops at its first failure, which would hold up the other writes.
-      const cautious = this.#failing.has(owner.uid) && work.writes.length > 0;
-      const step = cautious ? { ...work, removals: [] } : work;
-      return this.#update({ owner, habitat, live, state, work: step }, run);
+      return this.#update({ owner, habitat, live, state, work }, run);
     });
   }
 
@@ -111,14 +118,13 @@ export class Engine {
   async destroy(owner: Owner, habitat: Habitat, children: readonly KubeObject[]): Promise<Outcome> {
     const work = { claims: [], releases: [], writes: [], removals: children, obstacles: [] };
     if (isSettled(work)) return NOT_RUN;
-    return this.#pool.withSlot((run) =>
+    return this.#pool.withSlot('bulk', (run) =>
       this.#update({ owner, habitat, live: new Map(), state: EMPTY_STATE, work }, run, 'teardown'),
     );
   }
 
   async forget(owner: Pick<Owner, 'uid'>): Promise<void> {
     this.#receipts.delete(owner.uid);
-    this.#failing.delete(owner.uid);
     await this.#options.store.delete(owner);
   }
 
@@ -132,8 +138,11 @@ export class Engine {
     const stored = await this.#options.store.load(owner);
     const receipts = this.#receipts.get(owner.uid) ?? stored.receipts;
     this.#receipts.set(owner.uid, receipts);
+    this.#salt ??= stored.checkpoint?.salt;
     // A checkpoint that does not go with our receipts is older than our last run.
-    return isDeepStrictEqual(stored.receipts, receipts) ? stored : { receipts };
+    const fits =
+      isDeepStrictEqual(stored.receipts, receipts) && stored.checkpoint?.salt === this.#salt;
+    return fits ? stored : { receipts };
   }
 
   async #update(update: Update, run: Runner, cause = causeOf(update.work)): Promise<Outcome> {
@@ -142,17 +151,20 @@ export class Engine {
     const passphrase = await store.passphrase();
     const passage = new Passage(habitat.client, permitsFor(work, habitat));
     const started = performance.now();
-    const { checkpoint, error } = await this.#relay.through(passage, (server) =>
-      run({ ...square(state, live, work, owner), passphrase, server }),
-    );
+    const planned = square(state, live, work, owner);
+    const salted = { ...planned, checkpoint: { ...planned.checkpoint, salt: this.#salt } };
+    const { checkpoint, error, spare = false } = await run(salted, passphrase, passage);
 
     const secrets = work.writes.flatMap(({ child }) => secretValuesOf(child.manifest));
     const refusals = new Map([...passage.refusals].map(([id, why]) => [id, mask(why, secrets)]));
     const failed = error !== undefined && refusals.size === 0;
+    // A stored salt may be as corrupt as the rest of its checkpoint.
+    this.#salt = failed ? undefined : (this.#salt ?? checkpoint?.salt);
     onRun?.({
       owner,
       cause,
       result: failed ? 'failed' : error === undefined ? 'succeeded' : 'refused',
+      spare,
       seconds: (performance.now() - started) / 1000,
       written: [...passage.answers.keys()],
       deleted: [...passage.deleted],
@@ -161,8 +173,6 @@ export class Engine {
     if (cause !== 'teardown') {
       const receipts = receiptsAfter(update, passage, error === undefined);
       this.#receipts.set(owner.uid, receipts);
-      if (error === undefined) this.#failing.delete(owner.uid);
-      else this.#failing.add(owner.uid);
       // The checkpoint may be why Pulumi failed, and the next run does as well without one.
       await store.save(owner, { receipts, checkpoint: failed ? undefined : checkpoint });
     }

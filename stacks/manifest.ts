@@ -5,14 +5,18 @@ import { marksOf, type Owner } from './ownership.js';
 
 const FINGERPRINT = 'glance-operator/fingerprint';
 
-// Pulumi's update strips what kubectl set, and losing this would roll the pods a second time.
+// A repair strips what kubectl set, and losing this would roll the pods a second time.
 const RESTARTED_AT: FieldPath = [
   ...['spec', 'template', 'metadata', 'annotations'],
   'kubectl.kubernetes.io/restartedAt',
 ];
 
-export function fingerprintOf(child: Child): string {
-  return digest(child.manifest);
+const fingerprints = new WeakMap<KubeObject, string>();
+
+export function fingerprintOf({ manifest }: Child): string {
+  const fingerprint = fingerprints.get(manifest) ?? digest(manifest);
+  fingerprints.set(manifest, fingerprint);
+  return fingerprint;
 }
 
 /** The fingerprint of the manifest that was last written to this object. */

@@ -34,11 +34,10 @@ export function square(state: StackState, live: LiveObjects, work: Work, owner: 
   }
 
   return {
-    checkpoint: { salt: state.checkpoint?.salt, entries },
+    checkpoint: { entries },
     declarations: work.writes.map((write) => declarationOf(write, owner)),
     exclude,
-    // Carrying on past a failed write would delete what the unwritten child still mounts.
-    continueOnError: work.writes.length === 0 || work.removals.length === 0,
+    stateless: work.removals.length === 0 && !work.writes.some(undoesKubectl),
   };
 }
 
@@ -46,15 +45,27 @@ function declarationOf({ child, live }: Write, owner: Owner): Declaration {
   return {
     manifest: manifestToWrite(child, owner, live),
     dependsOn: child.dependsOn,
-    ignoreChanges: (child.yields ?? []).map((path) => path.join('.')),
   };
 }
 
 /** Without an entry Pulumi creates the child, and its server-side apply adopts what is there. */
-function updateEntry(entry: Entry, live: KubeObject, { cause }: Write): Entry[] {
+function updateEntry(entry: Entry, live: KubeObject, write: Write): Entry[] {
+  if (wasTouchedByKubectl(live) && !undoesKubectl(write)) return [];
   // A Secret's live data may not be put in a file in clear.
-  if (live.kind === 'Secret') return cause === 'change' ? [{ ...entry, protect: true }] : [];
+  if (live.kind === 'Secret') return write.cause === 'change' ? [{ ...entry, protect: true }] : [];
   return [{ ...entry, protect: true, outputs: { ...live, __inputs: entry.inputs } }];
+}
+
+/**
+ * Pulumi's update, unlike its creation, strips whatever kubectl added. A repair needs that: an
+ * edited port is an added one. Any other write must leave others' fields alone.
+ */
+function undoesKubectl({ cause, live }: Write): boolean {
+  return cause === 'repair' && live !== undefined && wasTouchedByKubectl(live);
+}
+
+function wasTouchedByKubectl({ metadata }: KubeObject): boolean {
+  return metadata.managedFields?.some(({ manager }) => manager?.startsWith('kubectl')) ?? false;
 }
 
 function removalEntry(object: KubeObject, owner: Owner): Entry {

@@ -1,7 +1,9 @@
 import { idOf } from '../constructs/child.js';
+import type { KubeObject } from '../crds/object.js';
 import type { LiveObjects, Work, WriteCause } from './assess.js';
 import { type Receipt, type Receipts, receiptFor } from './drift.js';
 import type { Habitat } from './habitat.js';
+import { yieldedFields } from './manifest.js';
 import type { Owner } from './ownership.js';
 import type { Passage, Permit } from './relay/passage.js';
 import type { StackState } from './state.js';
@@ -23,12 +25,23 @@ export function causeOf({ writes }: Work): RunCause {
 }
 
 export function permitsFor({ writes, removals }: Work, habitat: Habitat): Permit[] {
+  const permit = (verb: Permit['verb'], object: KubeObject) => ({
+    verb,
+    object,
+    kind: habitat.kindOf(object),
+  });
   return [
-    ...writes.map(
-      ({ child, live }) => ({ verb: 'write', object: live ?? child.manifest }) as const,
-    ),
-    ...removals.map((object) => ({ verb: 'delete', object }) as const),
-  ].map((permit) => ({ ...permit, kind: habitat.kindOf(permit.object) }));
+    ...writes.map(({ child, live }) => ({
+      ...permit('write', live ?? child.manifest),
+      repeats: live && yieldedFields(child),
+    })),
+    ...removals.map((object) => permit('delete', object)),
+  ];
+}
+
+/** An edit or a repair, for which someone is waiting, rather than bulk work such as installs. */
+export function isUrgent({ writes }: Work): boolean {
+  return writes.some(({ cause, live }) => cause === 'repair' || (cause === 'change' && live));
 }
 
 export function receiptsAfter(update: Update, passage: Passage, succeeded: boolean): Receipts {

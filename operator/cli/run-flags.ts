@@ -23,7 +23,8 @@ export interface RunFlags {
   readonly leaderElectLeaseDuration: number;
   readonly syncPeriod: number;
   readonly abandonAfter: number;
-  readonly maxConcurrentReconciles: number;
+  readonly maxConcurrentReconciles?: number;
+  readonly spareRuns: boolean;
   readonly logLevel: string;
 }
 
@@ -80,12 +81,16 @@ export function addRunFlags(command: Command): Command {
       '5m',
       duration,
     ),
-    flag(
+    new Option(
       '--max-concurrent-reconciles <count>',
-      'how many Pulumi runs may be under way at once',
-      '2',
-      count,
-    ),
+      "how many Pulumi runs may be under way at once (default: what the container's limits allow, else 2)",
+    ).argParser(count),
+    flag(
+      '--spare-runs [boolean]',
+      'keep a Pulumi run started ahead for a while after each change',
+      'true',
+      boolean,
+    ).preset('true'),
     new Option('--log-level <level>', 'the least to log')
       .choices(['debug', 'info', 'warn', 'error'])
       .default('info'),

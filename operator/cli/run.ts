@@ -5,6 +5,7 @@ import type { Family } from '../../crds/family.js';
 import { ApiClient } from '../../stacks/api/client.js';
 import { messageOf } from '../../stacks/api/errors.js';
 import { requirePulumi } from '../../stacks/run/environment.js';
+import { defaultPoolSize } from '../../stacks/run/pool.js';
 import { findHome, requireCrds } from '../cluster/home.js';
 import { healthRoutes, metricsRoutes, serve } from '../endpoints.js';
 import { controllersOf } from '../families.js';
@@ -92,7 +93,7 @@ export async function run(flags: RunFlags): Promise<void> {
     namespace: flags.namespace,
     stateNamespace,
     clustersNamespace: flags.clustersNamespace,
-    poolSize: flags.maxConcurrentReconciles,
+    pool: { size: flags.maxConcurrentReconciles ?? defaultPoolSize(), spares: flags.spareRuns },
     syncPeriodMs: flags.syncPeriod,
     abandonAfterMs: flags.abandonAfter,
     metrics,

@@ -74,7 +74,7 @@ export class Brood implements Children {
   }
 
   #judge(work: Work): Finding | undefined {
-    const refusals = this.pass.memory.retries.standingRefusals(work);
+    const refusals = this.pass.memory.pacing.standingRefusals(work);
     if (work.obstacles.length > 0) {
       return fails(RECONCILED, 'ObjectInTheWay', work.obstacles.join('; '));
     }
@@ -85,8 +85,9 @@ export class Brood implements Children {
   async #apply(wanted: Wanted, seen: Map<string, KubeObject>, work: Work) {
     if (isSettled(work)) return undefined;
     const { pass, owner, habitat } = this;
-    const { retries } = pass.memory;
-    const delayMs = retries.delayMs(work, Date.now());
+    const { pacing } = pass.memory;
+    pacing.noteGeneration(pass.resource.metadata.generation, Date.now());
+    const delayMs = pacing.delayMs(work, Date.now());
     if (delayMs > 0) return delayMs;
 
     const ownerIsUnchanged = () => pass.resourceIsUnchanged();
@@ -100,7 +101,7 @@ export class Brood implements Children {
     for (const answer of outcome.answers) this.view.cluster.offer(answer);
     if (!outcome.work) return CATCH_UP_MS;
 
-    retries.record(outcome.work, outcome.refusals, Date.now());
+    pacing.record(outcome.work, outcome.refusals, Date.now());
     const written = new Set(outcome.answers.map(idOf));
     const repairs = outcome.work.writes.filter(
       ({ child, cause }) => cause === 'repair' && written.has(idOf(child.manifest)),
@@ -113,7 +114,7 @@ export class Brood implements Children {
     const id = idOf(child.manifest);
     const manager = live && lastOtherManager(live, this.owner);
     const fate = live ? `was changed${manager ? ` by ${manager}` : ''}` : 'was deleted';
-    return this.pass.memory.retries.isContested(id, Date.now())
+    return this.pass.memory.pacing.isContested(id, Date.now())
       ? {
           type: 'Warning',
           reason: 'DriftRepeated',

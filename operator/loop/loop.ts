@@ -19,7 +19,7 @@ import { RECONCILED } from './status.js';
 import { tearDown } from './teardown.js';
 
 // A pass mostly waits, for the API server or for a slot in the pool, which is the real limit.
-const PASSES_AT_ONCE = 64;
+const PASSES_AT_ONCE = 200;
 const OUTAGE_RECHECK_MS = 15_000;
 const CONFLICT_RETRY_MS = 50;
 /** Fewer failures in a row than this are put down to chance, and change no condition. */

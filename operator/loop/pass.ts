@@ -19,8 +19,8 @@ import type {
 } from '../controller.js';
 import { recordEvent } from './events.js';
 import { type Interests, topics } from './interests.js';
+import { Pacing } from './pacing.js';
 import { Probes } from './probes.js';
-import { Retries } from './retries.js';
 import { nextStatus } from './status.js';
 import { TrackingView } from './view.js';
 
@@ -41,7 +41,7 @@ export interface Services {
 /** What one resource's passes hand on to each other. A restart loses it, harmlessly. */
 export class Memory {
   readonly probes: Probes;
-  readonly retries = new Retries();
+  readonly pacing = new Pacing();
   readonly announced = new Set<string>();
   results: ReadonlyMap<string, ActionResult> = new Map();
   actionFailures = 0;

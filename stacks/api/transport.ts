@@ -32,7 +32,9 @@ const DEADLINE_MS = 30_000;
 /** HTTP to one API server, with its credentials and a deadline on every request. */
 export class Transport {
   readonly #options: TransportOptions;
-  readonly #agent = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS });
+  readonly #brief = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS, maxSockets: 32 });
+  /** For requests with a deadline of their own, such as watches, which must never hold up others. */
+  readonly #lasting = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS });
   #config: KubeConfig;
 
   constructor(options: TransportOptions) {
@@ -59,7 +61,8 @@ export class Transport {
   }
 
   close(): void {
-    this.#agent.destroy();
+    this.#brief.destroy();
+    this.#lasting.destroy();
   }
 
   async #exchange(request: Request): Promise<IncomingMessage> {
@@ -77,7 +80,9 @@ export class Transport {
     await this.#config.applyToHTTPSOptions(options);
     const secure = this.server.startsWith('https:');
     // The library makes a new agent for each request, which costs a TLS handshake every time.
-    if (secure && !this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+    if (secure && !this.#config.getCurrentCluster()?.proxyUrl) {
+      options.agent = request.deadlineMs ? this.#lasting : this.#brief;
+    }
     if (method !== 'GET') this.#options.fence?.();
 
     return new Promise((resolve, reject) => {

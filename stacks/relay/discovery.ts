@@ -3,6 +3,9 @@ import { groupPath } from '../api/client.js';
 
 const VERBS = ['get', 'list', 'watch', 'create', 'patch', 'delete'];
 
+// A spare starts before its cluster is known. The provider uses this only for deprecation warnings.
+const VERSION = { major: '1', minor: '34', gitVersion: 'v1.34.0' };
+
 /** The discovery documents, by path, of a cluster that serves only `kinds`. */
 export function discoveryDocuments(kinds: readonly Kind[]): Map<string, object> {
   const apiVersions = [...new Set(['v1', ...kinds.map(({ apiVersion }) => apiVersion)])];
@@ -24,6 +27,7 @@ export function discoveryDocuments(kinds: readonly Kind[]): Map<string, object> 
     },
   ]);
   return new Map([
+    ['/version', VERSION],
     ['/api', { kind: 'APIVersions', versions: ['v1'] }],
     ['/apis', { kind: 'APIGroupList', apiVersion: 'v1', groups }],
     ...resourceLists,

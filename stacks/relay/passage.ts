@@ -1,9 +1,11 @@
-import { idOf } from '../../constructs/child.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type FieldPath, idOf } from '../../constructs/child.js';
 import type { Kind } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
 import { type ApiClient, objectPath } from '../api/client.js';
 import { ApiError } from '../api/errors.js';
 import type { Request, Response } from '../api/transport.js';
+import { fieldAt } from '../fields.js';
 
 /** One thing that a run may do. */
 export interface Permit {
@@ -11,6 +13,8 @@ export interface Permit {
   readonly kind: Kind;
   /** With the UID that the object must have, or with none if it must not exist. */
   readonly object: KubeObject;
+  /** Others' fields whose values the write repeats, and which must not have moved since. */
+  readonly repeats?: readonly FieldPath[];
 }
 
 // These say nothing about the child, and a later try may well succeed.
@@ -26,7 +30,7 @@ export class Passage {
   readonly #permits: Map<string, Permit>;
 
   constructor(
-    readonly client: ApiClient,
+    private readonly client: ApiClient,
     permits: readonly Permit[],
   ) {
     this.#permits = new Map(permits.map((p) => [objectPath(p.kind, p.object.metadata), p]));
@@ -57,11 +61,13 @@ export class Passage {
     return failure(409, `this run may only ${permit.verb} ${idOf(permit.object)}`);
   }
 
-  async #write({ kind, object }: Permit, request: Request): Promise<Response> {
+  async #write({ kind, object, repeats = [] }: Permit, request: Request): Promise<Response> {
     // Pulumi goes by name, and the name may have passed to another object since we looked.
     const live = await this.client.get(kind, object.metadata);
-    if (live?.metadata.uid !== object.metadata.uid) {
-      return failure(409, `${idOf(object)} was made or deleted during the run`);
+    const moved = (path: FieldPath) =>
+      !isDeepStrictEqual(fieldAt(live, path), fieldAt(object, path));
+    if ([['metadata', 'uid'], ...repeats].some(moved)) {
+      return failure(409, `someone else changed ${idOf(object)} during the run`);
     }
     const response = await this.client.send(request);
     if (response.status < 300 && request.headers?.['content-type']?.includes('apply-patch')) {

@@ -16,6 +16,13 @@ const EMPTY_LIST = {
   items: [],
 };
 
+/** One worker's way in. Between runs it leads nowhere. */
+export interface Door {
+  readonly server: string;
+  passage?: Passage;
+  close(): void;
+}
+
 /**
  * The API server as Pulumi's provider sees it: a loopback address that leads, for the length of one
  * run, to that run's children and to nothing else.
@@ -26,7 +33,7 @@ const EMPTY_LIST = {
 export class Relay {
   readonly #discovery: Map<string, object>;
   readonly #plurals: Set<string>;
-  readonly #passages = new Map<string, Passage>();
+  readonly #doors = new Map<string, Door>();
   readonly #server = createServer((request, response) => void this.#serve(request, response));
 
   private constructor(kinds: readonly Kind[]) {
@@ -41,20 +48,20 @@ export class Relay {
     return relay;
   }
 
-  /** Opens `passage` during `use`, under an address that nobody else can guess. */
-  async through<T>(passage: Passage, use: (server: string) => Promise<T>): Promise<T> {
+  /** An address that nobody else can guess. */
+  openDoor(): Door {
     const ticket = randomUUID();
-    this.#passages.set(ticket, passage);
-    try {
-      const { port } = this.#server.address() as AddressInfo;
-      return await use(`http://127.0.0.1:${port}/${ticket}`);
-    } finally {
-      this.#passages.delete(ticket);
-    }
+    const { port } = this.#server.address() as AddressInfo;
+    const door = {
+      server: `http://127.0.0.1:${port}/${ticket}`,
+      close: () => this.#doors.delete(ticket),
+    };
+    this.#doors.set(ticket, door);
+    return door;
   }
 
   close(): void {
-    this.#passages.clear();
+    this.#doors.clear();
     this.#server.close();
     this.#server.closeAllConnections();
   }
@@ -72,12 +79,13 @@ export class Relay {
   async #answer(request: IncomingMessage): Promise<Response | undefined> {
     const { pathname, search, searchParams } = new URL(request.url ?? '', 'http://relay');
     const [, ticket = '', ...segments] = pathname.split('/');
-    const passage = this.#passages.get(ticket);
-    if (!passage) return failure(403, 'no run is under way at this address');
+    const door = this.#doors.get(ticket);
+    if (!door) return failure(403, 'no worker has this address');
 
     const path = `/${segments.join('/')}`;
-    const permit = passage.permitAt(path);
-    if (permit) {
+    const { passage } = door;
+    const permit = passage?.permitAt(path);
+    if (passage && permit) {
       const type = request.headers['content-type'];
       return passage.forward(permit, {
         method: request.method,
@@ -86,7 +94,6 @@ export class Relay {
         body: await text(request),
       });
     }
-    if (path === '/version') return passage.client.send({ path });
     // An empty schema leaves validation to the API server.
     if (path === '/openapi/v2') return { status: 200, body: '' };
     const document = this.#discovery.get(path);

@@ -14,13 +14,12 @@ export async function declareChildren(work: Promise<readonly Declaration[]>): Pr
   function declare(id: string): CustomResource[] {
     const declaration = declarations.get(id);
     if (!declaration) return [];
-    const { manifest, dependsOn, ignoreChanges } = declaration;
+    const { manifest, dependsOn } = declaration;
     const resource =
       resources.get(id) ??
       new ChildResource(typeToken(manifest), resourceName(manifest), inputsOf(manifest), {
         provider,
         dependsOn: dependsOn.flatMap(declare),
-        ignoreChanges: [...ignoreChanges],
         protect: true,
         // `kubectl apply` leaves a copy of a Secret's data in an annotation.
         additionalSecretOutputs: manifest.kind === 'Secret' ? ['metadata'] : [],

@@ -5,7 +5,6 @@ export interface Declaration {
   readonly manifest: KubeObject;
   /** Child ids. Those that this run does not declare are there already. */
   readonly dependsOn: readonly string[];
-  readonly ignoreChanges: readonly string[];
 }
 
 /** One Pulumi update. An entry that is neither declared nor excluded is deleted. */
@@ -14,7 +13,8 @@ export interface Run {
   readonly declarations: readonly Declaration[];
   /** URNs. */
   readonly exclude: readonly string[];
-  readonly continueOnError: boolean;
+  /** Whether it would do the same from an empty checkpoint, so that a spare can take it. */
+  readonly stateless: boolean;
 }
 
 /** What the pool sends to a worker. */
@@ -22,10 +22,14 @@ export interface RunRequest extends Run {
   readonly passphrase: string;
   /** The address at which the provider finds the cluster. */
   readonly server: string;
+  /** Whether to start a spare for the next request. */
+  readonly prepareSpare: boolean;
 }
 
 export interface RunResult {
   readonly checkpoint?: Checkpoint;
   /** Pulumi's complaint, which may quote a manifest. */
   readonly error?: string;
+  /** Whether a spare took the run. */
+  readonly spare?: boolean;
 }

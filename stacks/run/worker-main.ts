@@ -1,46 +1,41 @@
-// A worker runs one Pulumi update at a time, in a process of its own, because an inline program
+// A worker serves one request at a time, in a process of its own, because an inline program
 // installs process-wide error handlers.
 import { rmSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { PulumiCommand } from '@pulumi/pulumi/automation/index.js';
-import { messageOf } from '../api/errors.js';
-import { declareChildren } from './program.js';
+import { destroy, up } from './perform.js';
 import type { RunRequest, RunResult } from './run.js';
-import { openScratchStack, readCheckpoint } from './scratch-stack.js';
 import { killSession } from './session.js';
+import { Spare } from './spare.js';
 
-let pulumi: PulumiCommand | undefined;
+let spare: Spare | undefined;
 
-async function perform(request: RunRequest): Promise<RunResult> {
-  const folder = await mkdtemp(join(homedir(), 'run-'));
-  try {
-    pulumi ??= await PulumiCommand.get();
-    const stack = await openScratchStack(folder, request, pulumi);
-    const { declarations, exclude, continueOnError } = request;
-    const update =
-      declarations.length + exclude.length === 0
-        ? stack.destroy({ continueOnError })
-        : stack.up({
-            program: () => declareChildren(Promise.resolve(declarations)),
-            exclude: [...exclude],
-            continueOnError,
-          });
-    const error = await update.then(() => undefined, complaintIn);
-    if (error) killSession(process.pid);
-    return { error, checkpoint: await readCheckpoint(folder) };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
+async function serve(request: RunRequest): Promise<RunResult> {
+  const { declarations, exclude, stateless, checkpoint } = request;
+  let result: RunResult;
+  if (stateless && spare?.isReadyFor(request)) {
+    result = await spare.take(request);
+  } else {
+    const removesAll = declarations.length + exclude.length === 0;
+    const running = removesAll
+      ? destroy(request)
+      : up(request, Promise.resolve(declarations), exclude);
+    if (request.prepareSpare && checkpoint.salt) prepareSpare(request);
+    result = await running;
   }
+  if (result.error) {
+    // A provider outlives a CLI that was killed.
+    spare = undefined;
+    killSession(process.pid);
+  } else if (request.prepareSpare && result.checkpoint) {
+    prepareSpare({ ...request, checkpoint: result.checkpoint });
+  }
+  return result;
 }
 
-/** Pulumi's error holds its whole output, in which the diagnostics start with `error:`. */
-function complaintIn(error: unknown): string {
-  const lines = messageOf(error).split('\n');
-  const errors = lines.flatMap((line) => /\berror: (.*)/.exec(line)?.[1] ?? []);
-  const summary = lines.find((line) => line.includes('Command ')) ?? lines[0] ?? '';
-  return [...new Set(errors)].join('; ') || summary.replace(/: pulumi .*/, '').trim();
+function prepareSpare(request: RunRequest): void {
+  if (spare?.isReadyFor(request)) return;
+  spare?.dismiss();
+  spare = new Spare(request);
 }
 
 function dieWithOperator(): never {
@@ -55,7 +50,5 @@ process.on('disconnect', dieWithOperator);
 if (!process.connected) dieWithOperator();
 
 process.on('message', (request: RunRequest) => {
-  void perform(request)
-    .catch((error: unknown) => ({ error: messageOf(error) }))
-    .then((result) => process.send?.(result));
+  void serve(request).then((result) => process.send?.(result));
 });

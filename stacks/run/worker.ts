@@ -2,6 +2,8 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Passage } from '../relay/passage.js';
+import type { Door } from '../relay/relay.js';
 import { prepareEnvironment } from './environment.js';
 import type { RunRequest, RunResult } from './run.js';
 import { killSession } from './session.js';
@@ -13,12 +15,16 @@ export class Worker {
   #settle?: (result: RunResult) => void;
   #alive = true;
 
-  constructor(entry: URL) {
+  constructor(
+    entry: URL,
+    private readonly door: Door,
+  ) {
     this.#process = fork(entry, {
       // A session of its own is what lets us find all that it starts.
       detached: true,
       env: prepareEnvironment(this.#home),
-      execArgv: [],
+      // A small young generation, since the worker mostly waits.
+      execArgv: ['--max-semi-space-size=2'],
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
     this.#process.on('message', (result: RunResult) => this.#settle?.(result));
@@ -32,17 +38,23 @@ export class Worker {
     return this.#alive;
   }
 
-  async run(request: RunRequest, deadlineMs: number): Promise<RunResult> {
+  async run(
+    request: Omit<RunRequest, 'server'>,
+    passage: Passage,
+    deadlineMs: number,
+  ): Promise<RunResult> {
     if (!this.#alive) return { error: 'the worker has ended' };
     const deadline = setTimeout(() => {
       this.kill(`Pulumi did not finish within ${deadlineMs / 1000} s`);
     }, deadlineMs);
+    this.door.passage = passage;
     try {
       return await new Promise((resolve) => {
         this.#settle = resolve;
-        this.#process.send(request);
+        this.#process.send({ ...request, server: this.door.server } satisfies RunRequest);
       });
     } finally {
+      this.door.passage = undefined;
       clearTimeout(deadline);
     }
   }
@@ -51,6 +63,7 @@ export class Worker {
   kill(reason = 'the run was stopped'): void {
     if (!this.#alive) return;
     this.#alive = false;
+    this.door.close();
     this.#process.kill('SIGKILL');
     if (this.#process.pid) killSession(this.#process.pid);
     rmSync(this.#home, { recursive: true, force: true, maxRetries: 3 });

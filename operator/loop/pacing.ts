@@ -6,6 +6,8 @@ import { backoffMs } from '../backoff.js';
 const FIRST_RETRY_MS = 500;
 const FIRST_REPAIR_PAUSE_MS = 1000;
 const LONGEST_REPAIR_PAUSE_MS = 300_000;
+const BURST_GAP_MS = 300;
+const LONGEST_BURST_MS = 5000;
 const FREE_REPAIRS = 2;
 const REPAIRS_FORGOTTEN_MS = 600_000;
 
@@ -14,13 +16,26 @@ interface Attempts {
   readonly at: number;
 }
 
-/** Spaces out one resource's runs when the API server refuses a child, or someone fights for one. */
-export class Retries {
+/** Spaces out one resource's runs: in a burst of edits, after a refusal, and in a fight for a child. */
+export class Pacing {
   /** By task, which is a child's id with the fingerprint to write, or with `delete`. */
   readonly #refusals = new Map<string, Attempts & { readonly message: string }>();
   /** By child id. */
   readonly #repairs = new Map<string, Attempts>();
   #tried = new Set<string>();
+  #lastEdit: { generation?: number; at: number } = { at: 0 };
+  #burstBegan = 0;
+  #quietAt = 0;
+
+  /** The first edit runs at once. One that follows it closely waits for the burst to end. */
+  noteGeneration(generation: number | undefined, now: number): void {
+    const { generation: last, at } = this.#lastEdit;
+    if (generation === last) return;
+    this.#lastEdit = { generation, at: now };
+    // Bounded, so that edits that never pause still get their runs.
+    if (now - at >= BURST_GAP_MS) this.#burstBegan = now;
+    else this.#quietAt = Math.min(now + BURST_GAP_MS, this.#burstBegan + LONGEST_BURST_MS);
+  }
 
   /** The refusals that still apply to `work`. The rest are forgotten. */
   standingRefusals(work: Work): string[] {
@@ -40,7 +55,7 @@ export class Retries {
       if (refused.length > 0 && this.#tried.has(task)) return Math.min(...refused);
       return write?.cause === 'repair' ? this.#repairDue(write) : now;
     });
-    return Math.max(0, Math.min(...due) - now);
+    return Math.max(now, this.#quietAt, Math.min(...due)) - now;
   }
 
   record(work: Work, refusals: ReadonlyMap<string, string>, now: number): void {
