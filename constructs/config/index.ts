@@ -10,3 +10,4 @@ export * from './pipeline.js';
 export * from './policy.js';
 export * from './sections.js';
 export * from './sources.js';
+export * from './yaml.js';

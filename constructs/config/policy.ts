@@ -1,7 +1,8 @@
-import { isMap, isScalar, parseDocument, stringify } from 'yaml';
+import { isMap, isScalar, parseDocument } from 'yaml';
 import { InputError } from './input-error.js';
 import { sortedEntries } from './sections.js';
 import { readConfigMap, type Sources } from './sources.js';
+import { renderYaml } from './yaml.js';
 
 export const POLICY_FILE = 'policy.yaml';
 
@@ -26,13 +27,7 @@ export function readPolicy(overrides: PolicyOverrides | undefined, sources: Sour
 /** The text of `policy.yaml`, or nothing if there is no rule. */
 export function renderPolicy(rules: PolicyRules): string | undefined {
   const entries = sortedEntries(rules);
-  if (entries.length === 0) return undefined;
-  // oslo.policy reads YAML 1.1, where an unquoted `no` is not text.
-  return stringify(Object.fromEntries(entries), {
-    version: '1.1',
-    lineWidth: 0,
-    singleQuote: true,
-  });
+  return entries.length === 0 ? undefined : renderYaml(Object.fromEntries(entries));
 }
 
 function rulesOfConfigMap(name: string, sources: Sources): PolicyRules {

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { DB_PURGE_DEFAULTS, splitTimeZone } from '../../crds/glance/index.js';
+import { DB_PURGE_DEFAULTS, splitTimeZone, type DbPurgeSpec } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import { VerbatimObject } from '../verbatim.js';
 import { withFields } from './define.js';
@@ -38,9 +38,8 @@ export class DbPurge extends Construct {
 
   constructor(scope: Construct, id: string, props: DbPurgeProps) {
     super(scope, id);
-    const { resource, config, connection, ...given } = props;
-    const fields = unlessEmpty(given) && { dbPurge: { ...resource.spec.dbPurge, ...given } };
-    const { dbPurge = {} } = withFields(resource, fields).spec;
+    const { resource, config, connection } = props;
+    const dbPurge = settingsOf(props);
     const { name } = resource.metadata;
 
     const days = dbPurge.retentionDays ?? DB_PURGE_DEFAULTS.retentionDays;
@@ -70,4 +69,13 @@ export class DbPurge extends Construct {
     });
     dependOn(this, config, connection);
   }
+}
+
+function settingsOf(props: DbPurgeProps): DbPurgeSpec {
+  const { resource, retentionDays, schedule, purgeImagesTable, suspend } = props;
+  const given = Object.entries({ retentionDays, schedule, purgeImagesTable, suspend }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const dbPurge = { ...resource.spec.dbPurge, ...Object.fromEntries(given) };
+  return withFields(resource, given.length > 0 ? { dbPurge } : {}).spec.dbPurge ?? {};
 }

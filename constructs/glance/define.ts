@@ -50,7 +50,7 @@ export class KubeGlanceBackend extends CheckedResource {
 }
 
 /** The Glance with some fields of its spec replaced, and checked again if any were. */
-export function withFields(resource: GlanceResource, fields: object = {}): GlanceResource {
+export function withFields(resource: GlanceResource, fields: object): GlanceResource {
   if (Object.keys(fields).length === 0) return resource;
   return admit(glanceKind, { ...resource, spec: { ...resource.spec, ...fields } });
 }

@@ -1,5 +1,4 @@
-import { stringify } from 'yaml';
-import type { SourceObject } from '../../constructs/config/sources.js';
+import { renderYaml, type SourceObject } from '../../constructs/config/index.js';
 import { renderers } from '../../constructs/families.js';
 import { families } from '../../crds/families.js';
 import { formatProblem, isError, loadFiles } from '../files/index.js';
@@ -7,9 +6,6 @@ import { settle, type SettleOptions } from '../files/settle.js';
 
 /** Not base64, so the API server refuses masked output rather than storing it. */
 const MASK = '***';
-
-// kubectl reads YAML 1.1, so text such as `no` needs its quotes.
-const YAML_OPTIONS = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
 
 export interface SynthOptions extends SettleOptions {
   readonly showSecrets?: boolean;
@@ -32,7 +28,7 @@ export async function synth(paths: readonly string[], options: SynthOptions): Pr
 
   const children = settled.flatMap(({ chart }) => (chart?.toJson() ?? []) as SourceObject[]);
   const shown = options.showSecrets ? children : children.map(masked);
-  process.stdout.write(shown.map((child) => stringify(child, YAML_OPTIONS)).join('---\n'));
+  process.stdout.write(shown.map(renderYaml).join('---\n'));
 }
 
 function masked(child: SourceObject): SourceObject {

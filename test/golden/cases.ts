@@ -6,7 +6,7 @@ const namespace = 'openstack';
 const apiVersion = 'glance.openstack.c5c3.io/v1alpha1';
 
 function isMap(value) {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return Object.prototype.toString.call(value) === '[object Object]';
 }
 
 /** Merges maps deeply. `undefined` removes a field. */

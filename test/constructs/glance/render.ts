@@ -43,3 +43,24 @@ export const UWSGI = { openStackRelease: '2026.1', image: { tag: '2026.1' } };
 export const NETWORK_POLICY = {
   networkPolicy: { ingress: [{ namespaceSelector: { matchLabels: { team: 'compute' } } }] },
 };
+export const GATEWAY = { gateway: { hostname: 'images.test', parentRef: { name: 'edge' } } };
+export const TLS = {
+  mode: 'verify-full',
+  caBundleSecretRef: { name: 'db-ca' },
+  clientCertSecretRef: { name: 'db-client' },
+};
+export const SECOND_STORE = {
+  type: 'S3',
+  s3: { host: 'https://s3.test', bucket: 'second', credentialsSecretRef: { name: 'images-in-s3' } },
+};
+
+/** The value of an option in a rendered INI file. */
+export function option(file, section, key) {
+  const body = file.split('\n\n').find((block) => block.startsWith(`[${section}]`)) ?? '';
+  const line = body.split('\n').find((text) => text.startsWith(`${key} = `));
+  return line?.slice(key.length + 3);
+}
+
+export function envOf(container) {
+  return Object.fromEntries(container.env.map((env) => [env.name, env.value ?? env.valueFrom]));
+}

@@ -1,0 +1,160 @@
+// Runs the pods' shell scripts with the real sh. The programs that they call are stand-ins.
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { envOf, render, UWSGI } from './render.js';
+
+let root;
+beforeEach(() => void (root = mkdtempSync(join(tmpdir(), 'scripts-'))));
+afterEach(() => rmSync(root, { recursive: true }));
+
+function write(path, content) {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), content, { mode: 0o755 });
+}
+
+/** Runs a container's command with `programs` first on PATH, and its files under `root`. */
+function run([shell, ...args], programs, env = {}) {
+  for (const [name, body] of Object.entries(programs)) write(`bin/${name}`, `#!/bin/sh\n${body}`);
+  const rooted = args.map((arg) => arg.replace(/(?<=^|[ =>])\/(etc|var)\//gm, `${root}$&`));
+  const PATH = `${root}/bin:${process.env.PATH}`;
+  const result = spawnSync(shell, rooted, { cwd: root, env: { PATH, ...env }, encoding: 'utf8' });
+  const lines = (text) => text.replaceAll(root, '').split('\n').filter(Boolean);
+  return { status: result.status, out: lines(result.stdout), err: lines(result.stderr) };
+}
+
+describe('start', () => {
+  test.each([
+    ['192.0.2.1', ':9292', 'default'],
+    ['fd00::1', '[::]:9292', '::'],
+    ['192.0.2.1,fd00::1', '[::]:9292', '::'],
+  ])('a pod at %s listens on %s', (POD_IPS, http, bindHost) => {
+    const uwsgi = run(render(UWSGI).api.command, { uwsgi: 'printf "%s\\n" "$@"' }, { POD_IPS });
+    expect(uwsgi.out.slice(-2)).toEqual(['--http', http]);
+
+    const programs = { 'glance-api': 'echo "${OS_DEFAULT__BIND_HOST-default} $*"' };
+    expect(run(render().api.command, programs, { POD_IPS }).out).toEqual([
+      `${bindHost} --config-dir /etc/glance/glance-api.conf.d/ --config-dir /etc/glance/backends.conf.d/`,
+    ]);
+  });
+
+  test.each([
+    [{}, /--http-keepalive=60 .* --processes 2 --threads 1 --die-on-term$/],
+    [{ httpKeepAliveTimeout: 7, harakiri: 20 }, /--http-keepalive=7 .* --harakiri 20$/],
+    [{ httpKeepAlive: false, threads: 4 }, /^(?!.*keepalive).* --threads 4 /s],
+  ])('uWSGI takes %j', (uwsgi, pattern) => {
+    expect(render({ ...UWSGI, apiServer: { uwsgi } }).api.command.join(' ')).toMatch(pattern);
+  });
+
+  test("a private CA is trusted beside the image's own", () => {
+    const { api, pods } = render({ caBundleSecretRef: { name: 'ca', key: 'bundle.pem' } });
+    write('etc/ssl/certs/ca-certificates.crt', 'public');
+    write('etc/glance/private-ca/ca.crt', 'private');
+    mkdirSync(join(root, 'var/lib/glance/trust'), { recursive: true });
+    for (const name of ['REQUESTS_CA_BUNDLE', 'AWS_CA_BUNDLE', 'SSL_CERT_FILE']) {
+      const programs = { 'glance-api': `cat ${root}${envOf(api)[name]}` };
+      expect(run(api.command, programs, { POD_IPS: '' }).out).toEqual(['public', 'private']);
+    }
+    expect(pods.api.spec.volumes).toContainEqual({
+      name: 'private-ca',
+      secret: { secretName: 'ca', items: [{ key: 'bundle.pem', path: 'ca.crt' }] },
+    });
+  });
+});
+
+test('a stopping pod waits while a client is connected, and only then', async () => {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  const { command } = render({ deployment: { preStopSleepSeconds: 9 } }).api.lifecycle.preStop.exec;
+  const hook = command.map((word) =>
+    word.replace('244C', port.toString(16).toUpperCase().padStart(4, '0')),
+  );
+  const programs = { sleep: 'echo "$1"; if [ "$1" = 1 ]; then kill $PPID; fi' };
+  try {
+    expect(run(hook, programs)).toMatchObject({ status: 0, out: ['9'] });
+    const client = connect(port, '127.0.0.1');
+    await once(server, 'connection');
+    const { out } = run(hook, programs);
+    client.destroy();
+    expect(out).toEqual(['9', '1']);
+  } finally {
+    server.close();
+  }
+});
+
+describe('db-sync', () => {
+  const { command } = render().pods.sync.spec.containers[0];
+  const programs = { 'glance-manage': 'shift 2; echo "$*"' };
+
+  test("loads the metadata definitions from the image's own prefix", () => {
+    write('opt/etc/glance/metadefs/a.json', '{}');
+    write('opt/bin/glance-manage', `#!/bin/sh\n${programs['glance-manage']}`);
+    expect(run(command, {}, { PATH: `${root}/opt/bin` }).out).toEqual([
+      'db sync',
+      'db load_metadefs --path /opt/etc/glance/metadefs',
+    ]);
+  });
+
+  test('says so if the image has none', () => {
+    expect(run(command, programs)).toEqual({
+      status: 0,
+      out: ['db sync'],
+      err: [expect.stringContaining('no metadata definitions')],
+    });
+  });
+
+  test('stops at a failure', () => {
+    write('etc/glance/metadefs/a.json', '{}');
+    const failing = { 'glance-manage': `${programs['glance-manage']}; exit 3` };
+    expect(run(command, failing)).toMatchObject({ status: 3, out: ['db sync'] });
+  });
+});
+
+describe('cache maintenance', () => {
+  const imageCache = { sizeLimit: '1Mi', maintenanceInterval: '1m10s' };
+  const { command } = render({ imageCache }).pods.api.spec.containers[1];
+
+  /** Runs that many polls, then sends SIGTERM as the kubelet would. Output names the poll. */
+  function poll(count, { pruner = 'true', ...programs } = {}) {
+    write('polls', '0');
+    return run(command, {
+      sleep: `n=$(($(cat polls) + 1)); echo $n >polls; if [ $n -gt ${count} ]; then kill $PPID; fi`,
+      'glance-cache-pruner': `echo "prune $(cat polls)"; ${pruner}`,
+      'glance-cache-cleaner': 'echo "clean $(cat polls)"',
+      ...programs,
+    });
+  }
+  const fill = (path) => write(`var/lib/glance/image-cache/${path}`, 'x'.repeat(900 * 1024));
+
+  test("goes by the clock below the mark, not counting the cleaner's folders", () => {
+    ['incomplete/a', 'invalid/a', 'queue/a'].forEach(fill);
+    expect(poll(6)).toEqual({
+      status: 0,
+      out: ['prune 3', 'clean 3', 'prune 6', 'clean 6'],
+      err: [],
+    });
+  });
+
+  test('runs at every poll above the mark, and outlives a failing pruner', () => {
+    const { out, err } = poll(3, { du: 'printf "819\\t.\\n"', pruner: '[ $(cat polls) = 3 ]' });
+    expect(out).toEqual(['prune 1', 'clean 1', 'prune 2', 'clean 2', 'prune 3', 'clean 3']);
+    expect(err).toEqual([
+      'glance-cache-maintenance failed: 1 consecutive, cache at 819 KiB of 819',
+      'glance-cache-maintenance failed: 2 consecutive, cache at 819 KiB of 819',
+      'glance-cache-maintenance recovered: after 2 consecutive failures',
+    ]);
+  });
+
+  test('runs when the cache cannot be measured', () => {
+    const { out, err } = poll(1);
+    expect(out).toEqual(['prune 1', 'clean 1']);
+    expect(err.at(-1)).toBe(
+      'glance-cache-maintenance unmeasured: could not measure /var/lib/glance/image-cache; running a pass anyway',
+    );
+  });
+});

@@ -1,0 +1,123 @@
+// Installs the package into empty folders outside the checkout. It needs the npm registry.
+import { execFile } from 'node:child_process';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { inCheckout } from '../../tools/checkout.js';
+
+const SLOW = 600_000;
+const root = fs.mkdtempSync(join(tmpdir(), 'package-'));
+const source = join(root, 'source');
+
+// Without the settings that `npm test` and Jest hand down.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(npm_config_(local_)?prefix|NODE_)/.test(name)),
+);
+
+async function run(cwd, command, ...args) {
+  try {
+    return (await promisify(execFile)(command, args, { cwd, env })).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}${error.stdout}`);
+  }
+}
+
+// A copy, because packing rebuilds dist/, which other tests are running from.
+beforeAll(async () => {
+  const listed = await run(inCheckout(), 'git', 'ls-files', '-z', '-co', '--exclude-standard');
+  for (const file of listed.split('\0').filter((name) => name && fs.existsSync(inCheckout(name)))) {
+    fs.cpSync(inCheckout(file), join(source, file));
+  }
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.test'];
+  await run(source, 'git', 'init', '--quiet');
+  await run(source, 'git', 'add', '.');
+  await run(source, 'git', ...author, 'commit', '--quiet', '--no-gpg-sign', '--message=Copy');
+}, SLOW);
+afterAll(() => fs.rmSync(root, { recursive: true }), SLOW);
+
+async function packed() {
+  fs.symlinkSync(inCheckout('node_modules'), join(source, 'node_modules'));
+  const tarball = await run(source, 'npm', 'pack', '--silent', '--pack-destination', root);
+  return join(root, tarball.trim());
+}
+
+describe.each([
+  ['a tarball', packed],
+  ['a git URL', () => `git+file://${source}`],
+])('from %s', (_, locate) => {
+  let project;
+  const inProject = (command, ...args) => run(project, command, ...args);
+
+  beforeAll(async () => {
+    project = fs.mkdtempSync(join(root, 'project-'));
+    fs.writeFileSync(join(project, 'package.json'), '{}');
+    await inProject(
+      'npm',
+      'install',
+      '--prefer-offline',
+      '--no-audit',
+      '--no-fund',
+      await locate(),
+    );
+  }, SLOW);
+
+  test('it holds no tests, tools or examples', () => {
+    const files = fs.readdirSync(join(project, 'node_modules/glance-operator'), {
+      recursive: true,
+    });
+    expect(files).toContain('crds/manifests');
+    expect(files.filter((file) => /^(dist\/)?(test|tools|examples)\b/.test(file))).toEqual([]);
+  });
+
+  test.each([
+    ['module', `import { Glance } from 'glance-operator'; import Module from 'node:module';`],
+    ['commonjs', `const { Glance } = require('glance-operator'), Module = require('node:module');`],
+  ])(
+    '%s loads the library, and neither Pulumi nor the Kubernetes client',
+    async (type, imports) => {
+      // Both depend on CommonJS packages, which show in this cache however they were loaded.
+      const report = 'console.log(JSON.stringify([Glance.name, ...Object.keys(Module._cache)]))';
+      const output = await inProject('node', `--input-type=${type}`, '-e', `${imports} ${report}`);
+      const [name, ...loaded] = JSON.parse(output);
+      expect(name).toBe('Glance');
+      expect(loaded.filter((path) => path.endsWith('/cdk8s/lib/index.js'))).toHaveLength(1);
+      expect(
+        loaded.filter((path) => /node_modules\/(@pulumi|@kubernetes|ws)\//.test(path)),
+      ).toEqual([]);
+    },
+  );
+
+  test('validate and synth work', async () => {
+    const cli = (command) =>
+      inProject('node_modules/.bin/glance-operator', command, inCheckout('examples'));
+    expect(await cli('validate')).toContain('0 errors');
+    expect(await cli('synth')).toContain('kind: Deployment');
+  });
+
+  test.each([
+    ['nodenext', 'nodenext', 'mts', 'mjs'],
+    ['commonjs', 'node', 'ts', 'js'],
+  ])(
+    'the examples compile as %s with resolution %s',
+    async (module, resolution, from, to) => {
+      fs.cpSync(inCheckout('examples/cdk8s/main.ts'), join(project, `app.${from}`));
+      fs.cpSync(inCheckout('examples/pulumi/index.ts'), join(project, `stack.${from}`));
+      // Fails to compile if the types have decayed to `any`.
+      fs.appendFileSync(
+        join(project, `app.${from}`),
+        '// @ts-expect-error\nexport const wrong: number = resource.spec.openStackRelease;\n',
+      );
+      await inProject(
+        inCheckout('node_modules/.bin/tsc'),
+        ...['--strict', '--skipLibCheck', '--target', 'es2020', '--module', module],
+        ...['--moduleResolution', resolution, `app.${from}`, `stack.${from}`],
+      );
+      fs.rmSync(join(project, 'dist'), { recursive: true, force: true });
+      await inProject('node', `app.${to}`);
+      expect(fs.readFileSync(join(project, 'dist/glance.k8s.yaml'), 'utf8')).toContain('kind: Job');
+    },
+    SLOW,
+  );
+});

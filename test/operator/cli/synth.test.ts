@@ -1,0 +1,99 @@
+import { spawnSync } from 'node:child_process';
+import { describe, expect, test } from '@jest/globals';
+import { parseAllDocuments, stringify } from 'yaml';
+import { inCheckout } from '../../../tools/checkout.js';
+import { GOLDEN_NAMES, goldenCase, manifestsOf, merge, recordOf } from '../../golden/cases.js';
+
+function synth(objects, ...flags) {
+  const input = objects.map((object) => stringify(object, { version: '1.1' })).join('---\n');
+  const args = [inCheckout('dist/operator/cli/main.js'), 'synth', '-', ...flags];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { input, encoding: 'utf8' });
+  const children = parseAllDocuments(stdout, { version: '1.1' }).map((document) => document.toJS());
+  return { status, stdout, children, problems: stderr.split('\n').filter(Boolean) };
+}
+
+const all = ({ glance, backends, secrets }) => [glance, ...backends, ...secrets];
+
+test('the golden files come out equal, from one bundle', () => {
+  const cases = GOLDEN_NAMES.map(goldenCase);
+  const { status, children } = synth(cases.flatMap(all), '--show-secrets');
+  expect(status).toBe(0);
+  for (const { glance, expected } of cases) {
+    const { endpoint, ...rendered } = expected;
+    expect(recordOf(glance.metadata.name, children)).toEqual(rendered);
+  }
+});
+
+test('Secrets are masked, and objects without a namespace get the given one', () => {
+  const unplaced = all(manifestsOf('g')).map((o) =>
+    merge(o, { metadata: { namespace: undefined } }),
+  );
+  const { children, problems } = synth(unplaced, '--namespace', 'images');
+  expect(problems).toEqual([]);
+  expect(children.filter(({ kind }) => kind === 'Secret').map(({ data }) => data)).toEqual([
+    { connection: '***' },
+    { 'backends.conf': '***' },
+  ]);
+  expect(new Set(children.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['images']));
+  expect(children.find(({ kind }) => kind === 'Job').metadata.name).toBe('g-db-sync');
+});
+
+test('it warns of an image that the operator would wait on, and of no unused Secret', () => {
+  const encrypted = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'x' },
+    data: { a: 'ENC[' },
+  };
+  const { status, problems } = synth([
+    ...all(manifestsOf('g', { image: { tag: '2026.1' } })),
+    encrypted,
+  ]);
+  expect(status).toBe(0);
+  expect(problems).toEqual([expect.stringMatching(/warning: Glance\/g: spec.image.tag: .*2026.1/)]);
+});
+
+describe('bad input prints nothing but its causes', () => {
+  const { glance, backends, secrets } = manifestsOf('g');
+  const [db, user, s3] = secrets;
+
+  test.each([
+    [
+      'absent and unrepresentable values',
+      [
+        glance,
+        ...backends,
+        merge(db, { metadata: { namespace: 'elsewhere' } }),
+        merge(user, { stringData: { password: undefined } }),
+        merge(s3, { stringData: { 'secret-access-key': 'hunter2\n' } }),
+      ],
+      [
+        /:1: Glance\/g: Secret "g-in-db" not found.*add it to the files, in the namespace "openstack"$/,
+        /:\d\d: Glance\/g: Secret "g-in-user" has no key "password"$/,
+        /:\d\d: Glance\/g: Secret "g-in-s3" key "secret-access-key" has a line break/,
+      ],
+    ],
+    [
+      'Secrets that the API server would refuse',
+      [
+        glance,
+        ...backends,
+        merge(db, { stringData: { password: 12345 } }),
+        merge(user, { stringData: undefined, data: { password: 'hunter2!' } }),
+        s3,
+      ],
+      [
+        /Secret\/g-in-db: stringData.password: must be text; put it in quotes$/,
+        /Secret\/g-in-user: data.password: must be base64/,
+      ],
+    ],
+    ['no backend', [glance, ...secrets], [/needs exactly one GlanceBackend with isDefault: true/]],
+    ['an invalid spec', [merge(glance, { spec: { regoin: 'a' } })], [/spec.regoin: .*region/]],
+    ['no Glance', backends, [/the files hold no Glance/]],
+  ])('%s', (_, objects, causes) => {
+    const { status, stdout, problems } = synth(objects);
+    expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
+    expect(problems).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+    expect(problems.join()).not.toMatch(/hunter2|12345/);
+  });
+});
