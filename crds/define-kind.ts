@@ -6,22 +6,24 @@ import { text } from './schema/fields.js';
 import { metadata } from './schema/metadata.js';
 import { printable } from './schema/path.js';
 import { prepare } from './schema/prepare.js';
-import { withRules, type Finding, type Rule } from './schema/rules.js';
+import { warning, withRules, type Finding, type Rule } from './schema/rules.js';
 import { runRules } from './schema/run-rules.js';
 import { checkShape } from './schema/shape.js';
 
 export interface KindDefinition<R extends Resource> extends Omit<
   ServedKind<R>,
-  'admit' | 'defaults' | 'schemas'
+  'admit' | 'defaults' | 'schemas' | 'validations'
 > {
   readonly schemas: { readonly spec: z.ZodType<R['spec']>; readonly status: z.ZodType };
   /** Rules that need the metadata. All others sit on the schema that they judge. */
   readonly rules?: readonly Rule<R>[];
+  /** For a kind of which we know only a part. */
+  readonly unknownFields?: 'warn';
 }
 
 /** Derives defaulting and admission from a kind's schemas. */
 export function defineKind<R extends Resource>(definition: KindDefinition<R>): ServedKind<R> {
-  const { rules = [], ...kind } = definition;
+  const { rules = [], unknownFields: leniency, ...kind } = definition;
   const resource = z.object({
     apiVersion: text,
     kind: text,
@@ -44,11 +46,16 @@ export function defineKind<R extends Resource>(definition: KindDefinition<R>): S
   }
 
   function admit(object: unknown, request: AdmissionRequest): Admission<R> {
-    const { operation, unknownFields = operation === 'reconcile' ? 'drop' : 'refuse' } = request;
+    const { operation } = request;
+    const unknownFields =
+      request.unknownFields ?? leniency ?? (operation === 'reconcile' ? 'drop' : 'refuse');
     const current = read(object);
     const previous = operation === 'update' ? read(request.previous) : undefined;
     const findings = [
       ...(unknownFields === 'refuse' ? current.unknownFields : []),
+      ...(unknownFields === 'warn'
+        ? current.unknownFields.map(({ at, message }) => warning(at, message))
+        : []),
       ...current.findings,
       ...runRules(root, operation, current, previous),
     ];
@@ -66,6 +73,7 @@ export function defineKind<R extends Resource>(definition: KindDefinition<R>): S
 
   return {
     ...kind,
+    validations: rules.flatMap(({ cel }) => cel ?? []),
     admit,
     defaults(object) {
       const { fills, findings } = prepare(root, object);

@@ -12,7 +12,7 @@ const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.cre
 
 /** The CustomResourceDefinition of a kind. */
 export function definitionOf(served: ServedKind): KubeObject & { readonly spec: object } {
-  const { apiVersion, kind, plural, description, schemas } = served;
+  const { apiVersion, kind, plural, description, schemas, validations } = served;
   const group = groupOf(apiVersion);
   const openAPIV3Schema = {
     description,
@@ -29,6 +29,7 @@ export function definitionOf(served: ServedKind): KubeObject & { readonly spec: 
         ...toOpenApi(schemas.status),
       },
     },
+    ...(validations.length > 0 && { 'x-kubernetes-validations': validations }),
   };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',

@@ -34,8 +34,8 @@ export interface AdmissionRequest {
   readonly operation: 'create' | 'update' | 'reconcile';
   /** The stored resource, on `update`. */
   readonly previous?: unknown;
-  /** @default 'drop' on `reconcile`, else 'refuse' */
-  readonly unknownFields?: 'drop' | 'refuse';
+  /** @default the kind's own setting; without one, 'drop' on `reconcile` and else 'refuse' */
+  readonly unknownFields?: 'drop' | 'warn' | 'refuse';
 }
 
 /** The defaults that an object lacks. */
@@ -72,6 +72,12 @@ export interface ServedKind<R extends Resource = Resource> extends Kind {
   readonly schemas: { readonly spec: ZodType; readonly status: ZodType };
   /** Shown by `kubectl get`, between Ready and Age. */
   readonly columns: readonly PrinterColumn[];
+  /** CEL rules on the whole resource, which can read its name. */
+  readonly validations: readonly object[];
+  /** Whether it may also be created on a target cluster. No webhook runs there, so it has none. */
+  readonly livesOnTargets?: boolean;
+  /** Whether its API group also holds other operators' kinds. */
+  readonly sharesGroup?: boolean;
   /** What the mutating webhook stores. */
   defaults(object: unknown): Defaulting;
   /** Applies the defaults and every rule that needs nothing but the resource. */

@@ -74,7 +74,10 @@ export function webhookConfigurations(
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind,
     metadata: { name },
-    webhooks: families.flatMap(({ serves }) => serves).map((served) => webhook(verb, served)),
+    webhooks: families
+      .flatMap(({ serves }) => serves)
+      .filter(({ livesOnTargets }) => !livesOnTargets)
+      .map((served) => webhook(verb, served)),
   });
 
   return [

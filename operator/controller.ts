@@ -5,6 +5,7 @@ import type { Kind } from '../crds/kinds.js';
 import type { Condition, KubeObject, Resource } from '../crds/object.js';
 import type { Address, ApiClient } from '../stacks/api/client.js';
 import type { Wanted } from '../stacks/assess.js';
+import type { Apart } from '../stacks/ownership.js';
 
 /** Everything that the loop knows about a kind. */
 export interface Controller<
@@ -37,6 +38,8 @@ export interface Parenthood<R extends Resource> {
   finalizers(resource: R): readonly string[];
   /** The target cluster on which the children live; `undefined` for the operator's own. */
   clusterOf(resource: R): string | undefined;
+  /** @default the children are in the resource's namespace */
+  apart?(resource: R, origin: string | undefined): Apart;
   /** The condition that reports a target's outage. @default Reconciled */
   readonly outageCondition?: string;
   /** Asked before the stack is destroyed, and again once no child is left. */
@@ -59,6 +62,8 @@ export interface Plan extends Partial<Wanted> {
   /** Recorded once the status is stored, so a plan reports a change by comparing with the status. */
   readonly events?: readonly Event[];
   readonly actions?: readonly Action[];
+  /** Adds no finalizer yet, for a resource that may not have children. */
+  readonly defersFinalizers?: boolean;
   /** Only for what cannot be watched. */
   readonly recheckAfterMs?: number;
 }
@@ -96,12 +101,12 @@ export interface View {
   /** For probes, and for what must be read live. */
   readonly client: ApiClient;
   serves(kind: Kind): boolean;
-  /** In the resource's namespace, unless another is given. */
+  /** In the children's namespace, unless another is given. */
   get<T extends KubeObject>(kind: Kind, name: string, namespace?: string): Promise<T | undefined>;
   list<T extends KubeObject>(kind: Kind, matches: (object: T) => boolean, scope?: Scope): T[];
 }
 
-/** @default the resource's namespace */
+/** @default the children's namespace, which is the resource's unless they live apart */
 export type Scope = { readonly namespace: string } | 'everywhere';
 
 export interface Children {
@@ -122,6 +127,8 @@ export interface Probe<T> {
 }
 
 export interface Surroundings {
+  /** The target cluster on which the resource itself lives; `undefined` for the operator's own. */
+  readonly origin: string | undefined;
   /** The operator's cluster for `undefined`. @throws ClusterUnavailableError */
   cluster(name: string | undefined): Promise<View>;
   /** The latest result, if there is one yet. A probe that a pass does not ask for stops. */

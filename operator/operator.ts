@@ -40,6 +40,7 @@ export async function startOperator(options: OperatorOptions): Promise<Operator>
   const { families, client, namespace, metrics, log } = options;
   const served = families.flatMap(({ serves }) => serves);
   const owned = distinct(families.flatMap(({ owns }) => owns));
+  const roaming = served.filter(({ livesOnTargets }) => livesOnTargets);
   const watched = distinct([...owned, ...families.flatMap(({ reads }) => reads)]);
 
   const store = new SecretStateStore(client, options.stateNamespace, log);
@@ -61,7 +62,7 @@ export async function startOperator(options: OperatorOptions): Promise<Operator>
     home: client,
     namespace: options.clustersNamespace,
     fence: options.fence,
-    kinds: watched,
+    kinds: distinct([...roaming, ...watched]),
     listener: loop,
     log,
   });
@@ -73,7 +74,10 @@ export async function startOperator(options: OperatorOptions): Promise<Operator>
     try {
       const resources = served.flatMap((kind) => home.list(kind));
       const known = new Set(resources.map(({ metadata }) => metadata.uid ?? ''));
-      await store.sweep(served, (each) => !namespace || each === namespace, known);
+      await store.sweep(served, known, async (kind, { origin, namespace: its }) => {
+        if (origin) return (await targets.reach(origin, kind, its))?.client;
+        return !namespace || its === namespace ? client : undefined;
+      });
     } catch (error) {
       log.warn({ error: messageOf(error) }, 'cannot sweep old stack state');
     }
@@ -88,6 +92,7 @@ export async function startOperator(options: OperatorOptions): Promise<Operator>
     started: home.started().then(async () => {
       const { abandonAfterMs } = options;
       loop.start({ home, targets, engine, interests: loop.interests, abandonAfterMs, log });
+      if (roaming.length > 0) targets.connectAll();
       await sweepState();
     }),
     stop() {

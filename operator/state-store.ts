@@ -6,7 +6,7 @@ import type { KubeObject, ObjectMeta } from '../crds/object.js';
 import type { ApiClient } from '../stacks/api/client.js';
 import { hasStatus } from '../stacks/api/errors.js';
 import { digest } from '../stacks/fields.js';
-import { type Owner, ownerKey } from '../stacks/ownership.js';
+import { type Identity, type Owner, ownerKey, parseOwnerKey } from '../stacks/ownership.js';
 import {
   EMPTY_STATE,
   NewerStateError,
@@ -88,17 +88,19 @@ export class SecretStateStore implements StateStore {
   /** Deletes the state of owners that went while nobody was watching. */
   async sweep(
     served: readonly Kind[],
-    watched: (namespace: string) => boolean,
     known: Set<string>,
+    /** Resolves to nothing for an owner that is not this operator's to look at. */
+    clientFor: (kind: Kind, owner: Identity) => Promise<ApiClient | undefined>,
   ): Promise<void> {
     const selection = { namespace: this.namespace, labelSelector: STATE_OF, metadataOnly: true };
     for (const { metadata } of (await this.client.list(kinds.Secret, selection)).items) {
       const uid = metadata.labels?.[STATE_OF] ?? '';
-      const [kindName, namespace = '', name = ''] =
-        metadata.annotations?.[STATE_OF]?.split('/') ?? [];
-      const kind = served.find((each) => each.kind === kindName);
-      if (!kind || !watched(namespace) || known.has(uid)) continue;
-      const owner = await this.client.get(kind, { namespace, name });
+      const identity = parseOwnerKey(metadata.annotations?.[STATE_OF] ?? '');
+      const kind = served.find((each) => each.kind === identity.kind);
+      if (!kind || known.has(uid)) continue;
+      const client = await clientFor(kind, identity);
+      if (!client) continue;
+      const owner = await client.get(kind, identity);
       if (owner?.metadata.uid !== uid) await this.delete({ uid });
     }
   }

@@ -38,7 +38,7 @@ export class Habitat {
 
   /** The metadata of each child that must go with its owner. One that is terminating counts as gone. */
   async children(owner: Owner): Promise<KubeObject[]> {
-    const selection = { namespace: owner.namespace, metadataOnly: true };
+    const selection = { namespace: (owner.apart ?? owner).namespace, metadataOnly: true };
     const listings = await Promise.all(
       this.kinds.map((kind) => this.client.list(kind, selection).catch(absentIfNotFound)),
     );

@@ -17,17 +17,34 @@ export interface Owner {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;
+  /** The target cluster on which the owner itself lives. */
+  readonly origin?: string;
   readonly fieldManager: string;
   /** Whether the children live on another cluster than the owner. */
   readonly remote: boolean;
   /** Whether it may take a stranger's object that has a child's name and no controller. */
   readonly adopts: boolean;
+  readonly apart?: Apart;
+}
+
+/** Children that may live in another namespace than their owner, and so have no reference to it. */
+export interface Apart {
+  readonly namespace: string;
+  /** Tells a child by the labels of its manifest, for one that another operator made. */
+  includes(object: KubeObject): boolean;
 }
 
 type Marks = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
 
-export function ownerKey(owner: Pick<Owner, 'kind' | 'namespace' | 'name'>): string {
-  return `${owner.kind}/${owner.namespace}/${owner.name}`;
+export type Identity = Pick<Owner, 'kind' | 'namespace' | 'name' | 'origin'>;
+
+export function ownerKey({ kind, namespace, name, origin }: Identity): string {
+  return `${kind}/${namespace}/${name}${origin ? `/${origin}` : ''}`;
+}
+
+export function parseOwnerKey(key: string): Identity {
+  const [kind = '', namespace = '', name = '', origin] = key.split('/');
+  return { kind, namespace, name, origin };
 }
 
 /** Keys under which an index finds every object that {@link isOurs} could accept. */
@@ -61,10 +78,12 @@ export function marksOf(object: KubeObject, owner: Owner): Marks {
   };
 }
 
-export function isOurs({ metadata }: KubeObject, owner: Owner): boolean {
+export function isOurs(object: KubeObject, owner: Owner): boolean {
+  const { metadata } = object;
   if (controllerOf(metadata)?.uid === owner.uid) return true;
   if (hasOtherController(metadata, owner)) return false;
   if (owner.remote && remoteOwnerKey(metadata) === ownerKey(owner)) return true;
+  if (owner.apart?.includes(object)) return true;
   const stamp = metadata.labels?.[STAMP];
   return stamp !== undefined && stamp === digest(ownerKey(owner));
 }
@@ -87,7 +106,7 @@ export function outlivesOwner({ metadata }: KubeObject): boolean {
 }
 
 function wantsOwnerReference(object: KubeObject, owner: Owner): boolean {
-  return !owner.remote && !outlivesOwner(object);
+  return !owner.remote && !owner.apart && !outlivesOwner(object);
 }
 
 export function isFullyMarked(object: KubeObject, owner: Owner): boolean {

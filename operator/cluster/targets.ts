@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { kinds } from '../../crds/kinds.js';
+import { type Kind, kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
 import { ApiClient } from '../../stacks/api/client.js';
 import { messageOf } from '../../stacks/api/errors.js';
@@ -21,7 +21,7 @@ interface RegistrationSecret extends KubeObject {
 
 const CONNECT_MS = 10_000;
 
-/** The registered target clusters. Nothing is watched or dialled until a resource names one. */
+/** The registered target clusters. None is dialled until a resource names it, or all are asked for. */
 export class Targets {
   readonly #options: TargetsOptions;
   readonly #connected = new Map<
@@ -29,6 +29,7 @@ export class Targets {
     { cluster: Cluster; source: string; ready: Promise<unknown> }
   >();
   #registrations?: Informer;
+  #connectsAll = false;
 
   constructor(options: TargetsOptions) {
     this.#options = options;
@@ -54,6 +55,25 @@ export class Targets {
     } catch (error) {
       throw unavailable(`Secret ${namespace}/${name} ${messageOf(error)}`);
     }
+  }
+
+  /** The cluster, if it can be asked about this kind now. */
+  async reach(name: string, kind: Kind, namespace: string): Promise<Cluster | undefined> {
+    try {
+      const cluster = await this.resolve(name);
+      return cluster.serves(kind, namespace) ? cluster : undefined;
+    } catch (error) {
+      if (!(error instanceof ClusterUnavailableError)) throw error;
+      this.#options.log.warn(error.message);
+      return undefined;
+    }
+  }
+
+  /** Watches every registered cluster from now on, to find the resources that live there. */
+  connectAll(): void {
+    if (!this.#options.namespace) return;
+    this.#connectsAll = true;
+    this.#registrations ??= this.#watchRegistrations();
   }
 
   stop(): void {
@@ -86,6 +106,9 @@ export class Targets {
         if (after && connection?.source === sourceOf(after)) return;
         connection?.cluster.stop();
         this.#connected.delete(name);
+        if (after && this.#connectsAll) {
+          this.resolve(name).catch((error: unknown) => this.#options.log.warn(messageOf(error)));
+        }
         listener.stateChanged(name);
       },
     });

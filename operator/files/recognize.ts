@@ -16,7 +16,9 @@ export function nearMiss(object: KubeObject, served: readonly ServedKind[]): Fin
 
   const inGroup = served.filter(({ apiVersion }) => groupOf(apiVersion) === group);
   if (inGroup.length > 0 && !names(inGroup).includes(object.kind)) {
-    const hint = didYouMean(object.kind, names(inGroup)) || `; it has ${names(inGroup).join(', ')}`;
+    const typo = didYouMean(object.kind, names(inGroup));
+    if (!typo && inGroup.some(({ sharesGroup }) => sharesGroup)) return undefined;
+    const hint = typo || `; it has ${names(inGroup).join(', ')}`;
     return invalid(['kind'], `unknown kind in ${group}${hint}`);
   }
 

@@ -1,6 +1,6 @@
 import type { Resource } from '../../crds/object.js';
 import { hasStatus } from '../../stacks/api/errors.js';
-import { type Children, fails, type World } from '../controller.js';
+import { type Children, fails, type Plan, type World } from '../controller.js';
 import { APPLIED, Brood, type Step } from './brood.js';
 import { type Pass, PAUSE_ANNOTATION, soonest } from './pass.js';
 import { PAUSED, RECONCILED } from './status.js';
@@ -39,7 +39,7 @@ export async function converge(pass: Pass): Promise<number | undefined> {
   await pass.writeStatus({ ...plan, conditions: plan.conditions.concat(reconciled ?? []) });
   await pass.record(plan.events);
   try {
-    await pass.writeMetadata(withFinalizers(pass, resource), plan.annotations);
+    await pass.writeMetadata(withFinalizers(pass, resource, plan), plan.annotations);
   } catch (error) {
     if (!hasStatus(error, 409)) await pass.recordOnce(plan.ifUnannotated);
     throw error;
@@ -54,13 +54,14 @@ export async function converge(pass: Pass): Promise<number | undefined> {
 function worldOf(pass: Pass, children: Children): World {
   return {
     children,
+    origin: pass.origin,
     results: pass.results,
     cluster: (name) => pass.cluster(name),
     probe: (probe) => pass.probe(probe),
   };
 }
 
-function withFinalizers({ controller }: Pass, resource: Resource): string[] {
-  const ours = controller.parent?.finalizers(resource) ?? [];
+function withFinalizers({ controller }: Pass, resource: Resource, plan: Plan): string[] {
+  const ours = plan.defersFinalizers ? [] : (controller.parent?.finalizers(resource) ?? []);
   return [...new Set([...(resource.metadata.finalizers ?? []), ...ours])];
 }

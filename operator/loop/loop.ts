@@ -1,7 +1,7 @@
 import type { KubeObject, Resource } from '../../crds/object.js';
 import { hasStatus, messageOf } from '../../stacks/api/errors.js';
 import { mask } from '../../stacks/mask.js';
-import { ownerKey } from '../../stacks/ownership.js';
+import { ownerKey, parseOwnerKey } from '../../stacks/ownership.js';
 import { NewerStateError } from '../../stacks/state.js';
 import {
   type Cluster,
@@ -12,7 +12,7 @@ import {
 import { type Controller, fails, type Finding } from '../controller.js';
 import type { LoopMetrics } from '../metrics.js';
 import { converge } from './converge.js';
-import { Interests } from './interests.js';
+import { Interests, topics } from './interests.js';
 import { Memory, Pass, type Services } from './pass.js';
 import { Queue } from './queue.js';
 import { RECONCILED } from './status.js';
@@ -60,9 +60,10 @@ export class Loop implements ClusterListener {
 
   objectChanged(cluster: Cluster, ...versions: (KubeObject | undefined)[]): void {
     for (const object of versions.filter((version) => version !== undefined)) {
-      const served = this.controllers.some(({ kind }) => kindKey(kind) === kindKey(object));
-      if (served && cluster.name === undefined) {
-        this.queue.add(ownerKey({ namespace: '', ...object.metadata, kind: object.kind }));
+      const served = this.controllers.find(({ kind }) => kindKey(kind) === kindKey(object))?.kind;
+      if (served && (cluster.name === undefined || served.livesOnTargets)) {
+        const { name, namespace = '' } = object.metadata;
+        this.queue.add(ownerKey({ kind: object.kind, namespace, name, origin: cluster.name }));
       }
       for (const key of this.interests.inObject(cluster.name, object)) this.queue.add(key);
     }
@@ -73,13 +74,19 @@ export class Loop implements ClusterListener {
   }
 
   async #reconcile(key: string, failures: number): Promise<number | undefined> {
-    const [kind, namespace = '', name = ''] = key.split('/');
+    const { kind, namespace, name, origin } = parseOwnerKey(key);
     const controller = this.controllers.find((each) => each.kind.kind === kind);
     const services = this.#services;
     if (!controller || !services) return undefined;
 
     this.interests.clear(key);
-    const stored = await services.home.get(controller.kind, { namespace, name });
+    this.interests.add(key, topics.cluster(origin));
+    const residence = origin
+      ? await services.targets.reach(origin, controller.kind, namespace)
+      : services.home;
+    // There is nowhere to report the outage, and its end wakes the key.
+    if (!residence) return undefined;
+    const stored = await residence.get(controller.kind, { namespace, name });
     const known = this.#memories.get(key);
     if (known && known.uid !== stored?.metadata.uid) {
       known.probes.stopAll();
@@ -87,12 +94,15 @@ export class Loop implements ClusterListener {
       if (controller.parent) await services.engine.forget(known);
       this.#memories.delete(key);
     }
-    if (!stored) return undefined;
+    if (!stored) {
+      this.interests.clear(key);
+      return undefined;
+    }
 
     const memory =
       this.#memories.get(key) ?? new Memory(stored.metadata.uid ?? '', () => this.queue.add(key));
     this.#memories.set(key, memory);
-    const pass = new Pass(key, stored as Resource, controller, memory, services);
+    const pass = new Pass(key, stored as Resource, residence, controller, memory, services);
     const finish = this.metrics.passDuration.startTimer({ kind });
     try {
       return await (stored.metadata.deletionTimestamp ? tearDown(pass) : converge(pass));

@@ -64,6 +64,8 @@ export class Pass implements Surroundings {
   constructor(
     readonly key: string,
     resource: Resource,
+    /** Where the resource is stored. */
+    private readonly residence: Cluster,
     readonly controller: Controller,
     readonly memory: Memory,
     readonly services: Services,
@@ -75,6 +77,10 @@ export class Pass implements Surroundings {
   /** As it is stored, with this pass's own writes. */
   get resource(): Resource {
     return this.#resource;
+  }
+
+  get origin(): string | undefined {
+    return this.residence.name;
   }
 
   get paused(): boolean {
@@ -97,9 +103,11 @@ export class Pass implements Surroundings {
       namespace: metadata.namespace ?? '',
       name: metadata.name,
       uid: this.memory.uid,
+      origin: this.origin,
       fieldManager: parent.fieldManager,
       remote: parent.clusterOf(this.resource) !== undefined,
       adopts: this.isAnnotated(ADOPT_ANNOTATION),
+      apart: parent.apart?.(this.resource, this.origin),
     };
   }
 
@@ -107,8 +115,11 @@ export class Pass implements Surroundings {
     const { home, targets, interests } = this.services;
     interests.add(this.key, topics.cluster(name));
     const cluster = name === undefined ? home : await targets.resolve(name);
-    return new TrackingView(cluster, this.resource.metadata.namespace ?? '', (topic, matches) =>
-      interests.add(this.key, topic, matches),
+    const apart = this.controller.parent?.apart?.(this.resource, this.origin);
+    return new TrackingView(
+      cluster,
+      (apart ?? this.resource.metadata).namespace ?? '',
+      (topic, matches) => interests.add(this.key, topic, matches),
     );
   }
 
@@ -118,7 +129,7 @@ export class Pass implements Surroundings {
 
   async resourceIsUnchanged(): Promise<boolean> {
     const { metadata } = this.resource;
-    const live = await this.services.home.client.get(this.controller.kind, metadata);
+    const live = await this.residence.client.get(this.controller.kind, metadata);
     return live?.metadata.resourceVersion === metadata.resourceVersion;
   }
 
@@ -126,7 +137,7 @@ export class Pass implements Surroundings {
     const { kind, readiness } = this.controller;
     const status = nextStatus(this.resource, plan, readiness, this.now);
     if (digest(status) === digest(this.resource.status ?? {})) return;
-    const { client } = this.services.home;
+    const { client } = this.residence;
     this.#accept(await client.replace(kind, { ...this.resource, status }, 'status'));
   }
 
@@ -141,13 +152,13 @@ export class Pass implements Surroundings {
     );
     if (changed.length === 0 && digest(finalizers) === digest(metadata.finalizers ?? [])) return;
     const patch = { metadata: { finalizers, annotations: Object.fromEntries(changed) } };
-    this.#accept(await this.services.home.client.amend(this.controller.kind, this.resource, patch));
+    this.#accept(await this.residence.client.amend(this.controller.kind, this.resource, patch));
   }
 
   async record(events: readonly Event[] = []): Promise<void> {
     const source = { component: this.controller.component, log: this.log };
     for (const event of events) {
-      await recordEvent(this.services.home.client, this.resource, event, source);
+      await recordEvent(this.residence.client, this.resource, event, source);
     }
   }
 
@@ -181,7 +192,7 @@ export class Pass implements Surroundings {
 
   #accept(written: Resource): void {
     this.#resource = written;
-    this.services.home.offer(written);
+    this.residence.offer(written);
   }
 }
 

@@ -46,9 +46,10 @@ export class TrackingView implements View {
     const key = ownerKey(owner);
     this.subscribe(topics.children(this.cluster.name, key));
     const served = kinds.filter((kind) => this.serves(kind));
-    const marked = await Promise.all(
-      served.map((kind) => this.cluster.markedBy(key, kind, this.namespace)),
-    );
+    // No index knows the labels by which children that live apart are told.
+    const marked = owner.apart
+      ? served.map((kind) => this.list(kind, (object) => isOurs(object, owner)))
+      : await Promise.all(served.map((kind) => this.cluster.markedBy(key, kind, this.namespace)));
     const children = marked.flat().filter((object) => isOurs(object, owner));
     return new Map(children.map((object) => [idOf(object), object]));
   }
