@@ -16,12 +16,14 @@ const TLS_FILES = {
   ssl_key: `${paths.databaseTls}tls.key`,
 };
 
+// Not `ssl_verify_cert` or `ssl_verify_identity`: given either, PyMySQL discards the files that
+// SQLAlchemy hands it. The CA alone makes it verify the server.
 const TLS_OPTIONS = {
   disabled: undefined,
   prefer: TLS_FILES,
   require: TLS_FILES,
-  'verify-ca': { ...TLS_FILES, ssl_verify_cert: 'true' },
-  'verify-full': { ...TLS_FILES, ssl_verify_cert: 'true', ssl_verify_identity: 'true' },
+  'verify-ca': { ...TLS_FILES, ssl_check_hostname: 'false' },
+  'verify-full': { ...TLS_FILES, ssl_check_hostname: 'true' },
 };
 
 export function databaseAddress(resource: GlanceResource): DatabaseAddress {

@@ -162,8 +162,8 @@ describe('the database', () => {
     ['disabled', ''],
     ['prefer', files],
     ['require', files],
-    ['verify-ca', `${files}&ssl_verify_cert=true`],
-    ['verify-full', `${files}&ssl_verify_cert=true&ssl_verify_identity=true`],
+    ['verify-ca', `${files}&ssl_check_hostname=false`],
+    ['verify-full', `${files}&ssl_check_hostname=true`],
   ])('TLS mode %s', (mode, query) => {
     expect(url({ tls: merge(TLS, { mode }) }).split('?')[1]).toBe(`charset=utf8${query}`);
   });

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { osloPython } from '../../support/python.js';
-import { envOf, render } from './render.js';
+import { envOf, render, TLS } from './render.js';
 
 let python;
 beforeAll(async () => void (python = await osloPython()), 600_000);
@@ -107,4 +107,18 @@ test.each(['text', 'json'])('logging.level is what oslo.log applies in %s format
   const levels = ['DEBUG', 'ERROR', 'INFO', 'WARNING', 'CRITICAL'];
   const renderings = levels.map((level) => ({ rendered: render({ logging: { format, level } }) }));
   expect(readBack('level', renderings)).toEqual(levels);
+});
+
+test('PyMySQL verifies the server against the given CA, and shows the client certificate', () => {
+  const modes = ['prefer', 'require', 'verify-ca', 'verify-full'];
+  const renderings = modes.map((mode) => ({
+    rendered: render({ database: { tls: { ...TLS, mode } } }),
+  }));
+  expect(readBack('tls', renderings)).toEqual(
+    modes.map((mode) => ({
+      files: ['/etc/glance/db-tls/ca.crt', '/etc/glance/db-tls/tls.crt'],
+      verify: 'CERT_REQUIRED',
+      hostname: mode !== 'verify-ca',
+    })),
+  );
 });

@@ -3,8 +3,10 @@
 import json
 import logging
 import os
+import ssl
 import sys
 import tempfile
+from unittest import mock
 
 import pymysql
 import sqlalchemy
@@ -33,16 +35,33 @@ def load(case, folder):
     return conf
 
 
+def driver(url):
+    _, arguments = url.get_dialect()().create_connect_args(url)
+    return pymysql.Connection(defer_connect=True, **arguments)
+
+
+def tls(_case, conf):
+    # The files exist only in a pod, so loading them is recorded instead.
+    with (
+        mock.patch.object(ssl.SSLContext, "load_verify_locations") as authorities,
+        mock.patch.object(ssl.SSLContext, "load_cert_chain") as client,
+    ):
+        context = driver(sqlalchemy.make_url(conf.database.connection)).ctx
+    return {
+        "files": [call.args[0] for call in authorities.call_args_list + client.call_args_list],
+        "verify": context.verify_mode.name,
+        "hostname": context.check_hostname,
+    }
+
+
 def values(case, conf):
     found = {name: conf[group][name] for group, names in TEXT_OPTIONS.items() for name in names}
     url = sqlalchemy.make_url(found.pop("connection"))
-    _, arguments = url.get_dialect()().create_connect_args(url)
-    connection = pymysql.Connection(defer_connect=True, **arguments)
     return {
         **found,
         "db_username": url.username,
         "db_password": url.password,
-        "db_password_sent": connection.password.decode(),
+        "db_password_sent": driver(url).password.decode(),
         "inject": conf.inject_metadata_properties.inject,
         "rules": policy.parse_file_contents(case["files"]["policy.yaml"]),
     }
@@ -53,7 +72,7 @@ def level(_case, conf):
     return logging.getLevelName(logging.getLogger("glance.api").getEffectiveLevel())
 
 
-read = {"values": values, "level": level}[sys.argv[1]]
+read = {"values": values, "level": level, "tls": tls}[sys.argv[1]]
 results = []
 for case in json.load(sys.stdin):
     with tempfile.TemporaryDirectory() as folder:
