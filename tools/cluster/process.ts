@@ -49,7 +49,7 @@ export function startServer({ name, command, log, env }: ServerProps): Server {
     child.stdio[3]?.destroy();
   });
   const failure = (what: string): Error =>
-    new Error(`${name} ${what}:\n${lastLines(readFileSync(log, 'utf8'))}`);
+    new Error(`${what}. Its log ends:\n${lastLines(readFileSync(log, 'utf8'))}`);
 
   return {
     pid: child.pid,
@@ -57,8 +57,8 @@ export function startServer({ name, command, log, env }: ServerProps): Server {
     async until(check) {
       const deadline = Date.now() + STARTUP_LIMIT_MS;
       while (!(await check())) {
-        if (!running) throw failure('ended unexpectedly');
-        if (Date.now() > deadline) throw failure('did not become ready');
+        if (!running) throw failure(`${name} ended unexpectedly`);
+        if (Date.now() > deadline) throw failure(`${name} still runs, but the wait timed out`);
         await sleep(100);
       }
     },
