@@ -45,6 +45,7 @@ export const kinds = {
   Lease: namespacedKind('coordination.k8s.io/v1', 'Lease', 'leases'),
   Namespace: clusterKind('v1', 'Namespace', 'namespaces'),
   NetworkPolicy: namespacedKind('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies'),
+  PersistentVolumeClaim: namespacedKind('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims'),
   Pod: namespacedKind('v1', 'Pod', 'pods'),
   PodDisruptionBudget: namespacedKind('policy/v1', 'PodDisruptionBudget', 'poddisruptionbudgets'),
   PriorityClass: clusterKind('scheduling.k8s.io/v1', 'PriorityClass', 'priorityclasses'),

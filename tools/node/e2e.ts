@@ -1,6 +1,7 @@
 // `npm run e2e [-- --all | --keep | JEST-ARGUMENT...]`
 import { spawnSync } from 'node:child_process';
 import { inCheckout } from '../checkout.js';
+import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
 import type { Image } from '../images/image.js';
 import { condaTool } from '../setup/conda.js';
@@ -30,7 +31,7 @@ const jest: NodeProps['command'] = [
 ];
 
 async function images(): Promise<Image[]> {
-  const built = [];
+  const built = isShort ? [] : [await garageImage()];
   for (const release of isShort ? [DEFAULT_RELEASE] : RELEASES) {
     built.push(await glanceImage(release));
   }

@@ -17,6 +17,7 @@ import {
 } from './addresses.js';
 import { CONTAINERD_SOCKET } from './containerd.js';
 import { listens, startDaemon, writeSettings } from './daemon.js';
+import { provisionVolumes } from './volumes.js';
 
 const NODE = clusterKind('v1', 'Node', 'nodes');
 
@@ -94,6 +95,7 @@ export async function startKubernetes(): Promise<void> {
     'kube-scheduler',
     command('kube-scheduler', { kubeconfig: KUBECONFIG, 'leader-elect': false, 'secure-port': 0 }),
   );
+  await provisionVolumes(client);
   await startNodeAgents(client);
 }
 

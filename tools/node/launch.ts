@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { delimiter, dirname } from 'node:path';
 import { inCheckout } from '../checkout.js';
+import { garageTool } from '../images/garage.js';
 import { DEBIAN_PYTHON } from '../images/glance.js';
 import type { Image } from '../images/image.js';
 import { pauseImage } from '../images/pause.js';
@@ -20,7 +21,7 @@ const NODE_TOOLS = [
     version: { args: ['--version'], atLeast: '1.34' },
   }),
   condaTool({ package: 'coredns=1.8.4', commands: ['coredns'] }),
-  condaTool({ package: 'garage=2.2.0', commands: ['garage'] }),
+  garageTool,
 ];
 
 export interface NodeProps {

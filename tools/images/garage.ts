@@ -1,0 +1,25 @@
+import { cp, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { condaTool } from '../setup/conda.js';
+import { run } from '../setup/step.js';
+import { useTools, which } from '../setup/tool.js';
+import { buildImage, type Image } from './image.js';
+import { filesLayer } from './layers.js';
+
+export const GARAGE_VERSION = '2.2.0';
+
+export const garageTool = condaTool({ package: `garage=${GARAGE_VERSION}`, commands: ['garage'] });
+
+/** Like Garage's own image, it holds `/garage` and no shell. */
+export async function garageImage(): Promise<Image> {
+  await useTools(garageTool);
+  const program = await realpath(which('garage') ?? 'garage');
+  const layer = await filesLayer('garage', program, async (root) => {
+    await cp(program, join(root, 'garage'));
+    const libraries = (await run('ldd', [program])).matchAll(/(?:(\S+) => )?(\/\S+) \(/g);
+    for (const [, name, path = ''] of libraries) {
+      await cp(path, join(root, name ? `lib/${name}` : path), { dereference: true });
+    }
+  });
+  return buildImage({ name: 'garage', tag: `v${GARAGE_VERSION}`, layers: [layer], user: 0 });
+}
