@@ -143,6 +143,106 @@ export const EnvVar = kubernetes('EnvVar', z.object({
 }));
 export type EnvVar = z.output<typeof EnvVar>;
 
+export const ConfigMapEnvSource = kubernetes('ConfigMapEnvSource', z.object({
+  name: text.optional(),
+  optional: flag.optional(),
+}));
+export type ConfigMapEnvSource = z.output<typeof ConfigMapEnvSource>;
+
+export const SecretEnvSource = kubernetes('SecretEnvSource', z.object({
+  name: text.optional(),
+  optional: flag.optional(),
+}));
+export type SecretEnvSource = z.output<typeof SecretEnvSource>;
+
+export const EnvFromSource = kubernetes('EnvFromSource', z.object({
+  configMapRef: ConfigMapEnvSource.optional(),
+  prefix: text.optional(),
+  secretRef: SecretEnvSource.optional(),
+}));
+export type EnvFromSource = z.output<typeof EnvFromSource>;
+
+export const ExecAction = kubernetes('ExecAction', z.object({
+  command: z.array(text).optional(),
+}));
+export type ExecAction = z.output<typeof ExecAction>;
+
+export const HTTPHeader = kubernetes('HTTPHeader', z.object({
+  name: text,
+  value: text,
+}));
+export type HTTPHeader = z.output<typeof HTTPHeader>;
+
+export const HTTPGetAction = kubernetes('HTTPGetAction', z.object({
+  host: text.optional(),
+  httpHeaders: z.array(HTTPHeader).optional(),
+  path: text.optional(),
+  port: intOrString,
+  scheme: text.optional(),
+}));
+export type HTTPGetAction = z.output<typeof HTTPGetAction>;
+
+export const SleepAction = kubernetes('SleepAction', z.object({
+  seconds: int64,
+}));
+export type SleepAction = z.output<typeof SleepAction>;
+
+export const TCPSocketAction = kubernetes('TCPSocketAction', z.object({
+  host: text.optional(),
+  port: intOrString,
+}));
+export type TCPSocketAction = z.output<typeof TCPSocketAction>;
+
+export const LifecycleHandler = kubernetes('LifecycleHandler', z.object({
+  exec: ExecAction.optional(),
+  httpGet: HTTPGetAction.optional(),
+  sleep: SleepAction.optional(),
+  tcpSocket: TCPSocketAction.optional(),
+}));
+export type LifecycleHandler = z.output<typeof LifecycleHandler>;
+
+export const Lifecycle = kubernetes('Lifecycle', z.object({
+  postStart: LifecycleHandler.optional(),
+  preStop: LifecycleHandler.optional(),
+  stopSignal: text.optional(),
+}));
+export type Lifecycle = z.output<typeof Lifecycle>;
+
+export const GRPCAction = kubernetes('GRPCAction', z.object({
+  port: int32,
+  service: text.optional(),
+}));
+export type GRPCAction = z.output<typeof GRPCAction>;
+
+export const Probe = kubernetes('Probe', z.object({
+  exec: ExecAction.optional(),
+  failureThreshold: int32.optional(),
+  grpc: GRPCAction.optional(),
+  httpGet: HTTPGetAction.optional(),
+  initialDelaySeconds: int32.optional(),
+  periodSeconds: int32.optional(),
+  successThreshold: int32.optional(),
+  tcpSocket: TCPSocketAction.optional(),
+  terminationGracePeriodSeconds: int64.optional(),
+  timeoutSeconds: int32.optional(),
+}));
+export type Probe = z.output<typeof Probe>;
+
+export const ContainerPort = kubernetes('ContainerPort', z.object({
+  containerPort: int32,
+  hostIP: text.optional(),
+  hostPort: int32.optional(),
+  name: text.optional(),
+  protocol: text.optional(),
+}));
+export type ContainerPort = z.output<typeof ContainerPort>;
+
+export const ContainerResizePolicy = kubernetes('ContainerResizePolicy', z.object({
+  resourceName: text,
+  restartPolicy: text,
+}));
+export type ContainerResizePolicy = z.output<typeof ContainerResizePolicy>;
+
 export const ResourceClaim = kubernetes('ResourceClaim', z.object({
   name: text,
   request: text.optional(),
@@ -155,6 +255,137 @@ export const ResourceRequirements = kubernetes('ResourceRequirements', z.object(
   requests: mapOf(quantity).optional(),
 }));
 export type ResourceRequirements = z.output<typeof ResourceRequirements>;
+
+export const ContainerRestartRuleOnExitCodes = kubernetes('ContainerRestartRuleOnExitCodes', z.object({
+  operator: text,
+  values: z.array(int32).optional(),
+}));
+export type ContainerRestartRuleOnExitCodes = z.output<typeof ContainerRestartRuleOnExitCodes>;
+
+export const ContainerRestartRule = kubernetes('ContainerRestartRule', z.object({
+  action: text,
+  exitCodes: ContainerRestartRuleOnExitCodes.optional(),
+}));
+export type ContainerRestartRule = z.output<typeof ContainerRestartRule>;
+
+export const AppArmorProfile = kubernetes('AppArmorProfile', z.object({
+  localhostProfile: text.optional(),
+  type: text,
+}));
+export type AppArmorProfile = z.output<typeof AppArmorProfile>;
+
+export const Capabilities = kubernetes('Capabilities', z.object({
+  add: z.array(text).optional(),
+  drop: z.array(text).optional(),
+}));
+export type Capabilities = z.output<typeof Capabilities>;
+
+export const SELinuxOptions = kubernetes('SELinuxOptions', z.object({
+  level: text.optional(),
+  role: text.optional(),
+  type: text.optional(),
+  user: text.optional(),
+}));
+export type SELinuxOptions = z.output<typeof SELinuxOptions>;
+
+export const SeccompProfile = kubernetes('SeccompProfile', z.object({
+  localhostProfile: text.optional(),
+  type: text,
+}));
+export type SeccompProfile = z.output<typeof SeccompProfile>;
+
+export const WindowsSecurityContextOptions = kubernetes('WindowsSecurityContextOptions', z.object({
+  gmsaCredentialSpec: text.optional(),
+  gmsaCredentialSpecName: text.optional(),
+  hostProcess: flag.optional(),
+  runAsUserName: text.optional(),
+}));
+export type WindowsSecurityContextOptions = z.output<typeof WindowsSecurityContextOptions>;
+
+export const SecurityContext = kubernetes('SecurityContext', z.object({
+  allowPrivilegeEscalation: flag.optional(),
+  appArmorProfile: AppArmorProfile.optional(),
+  capabilities: Capabilities.optional(),
+  privileged: flag.optional(),
+  procMount: text.optional(),
+  readOnlyRootFilesystem: flag.optional(),
+  runAsGroup: int64.optional(),
+  runAsNonRoot: flag.optional(),
+  runAsUser: int64.optional(),
+  seLinuxOptions: SELinuxOptions.optional(),
+  seccompProfile: SeccompProfile.optional(),
+  windowsOptions: WindowsSecurityContextOptions.optional(),
+}));
+export type SecurityContext = z.output<typeof SecurityContext>;
+
+export const VolumeDevice = kubernetes('VolumeDevice', z.object({
+  devicePath: text,
+  name: text,
+}));
+export type VolumeDevice = z.output<typeof VolumeDevice>;
+
+export const VolumeMount = kubernetes('VolumeMount', z.object({
+  mountPath: text,
+  mountPropagation: text.optional(),
+  name: text,
+  readOnly: flag.optional(),
+  recursiveReadOnly: text.optional(),
+  subPath: text.optional(),
+  subPathExpr: text.optional(),
+}));
+export type VolumeMount = z.output<typeof VolumeMount>;
+
+export const Container = kubernetes('Container', z.object({
+  args: z.array(text).optional(),
+  command: z.array(text).optional(),
+  env: keyedList(EnvVar, ["name"]).optional(),
+  envFrom: z.array(EnvFromSource).optional(),
+  image: text.optional(),
+  imagePullPolicy: text.optional(),
+  lifecycle: Lifecycle.optional(),
+  livenessProbe: Probe.optional(),
+  name: text,
+  ports: z.array(ContainerPort).optional(),
+  readinessProbe: Probe.optional(),
+  resizePolicy: z.array(ContainerResizePolicy).optional(),
+  resources: ResourceRequirements.optional(),
+  restartPolicy: text.optional(),
+  restartPolicyRules: z.array(ContainerRestartRule).optional(),
+  securityContext: SecurityContext.optional(),
+  startupProbe: Probe.optional(),
+  stdin: flag.optional(),
+  stdinOnce: flag.optional(),
+  terminationMessagePath: text.optional(),
+  terminationMessagePolicy: text.optional(),
+  tty: flag.optional(),
+  volumeDevices: keyedList(VolumeDevice, ["devicePath"]).optional(),
+  volumeMounts: keyedList(VolumeMount, ["mountPath"]).optional(),
+  workingDir: text.optional(),
+}));
+export type Container = z.output<typeof Container>;
+
+export const Sysctl = kubernetes('Sysctl', z.object({
+  name: text,
+  value: text,
+}));
+export type Sysctl = z.output<typeof Sysctl>;
+
+export const PodSecurityContext = kubernetes('PodSecurityContext', z.object({
+  appArmorProfile: AppArmorProfile.optional(),
+  fsGroup: int64.optional(),
+  fsGroupChangePolicy: text.optional(),
+  runAsGroup: int64.optional(),
+  runAsNonRoot: flag.optional(),
+  runAsUser: int64.optional(),
+  seLinuxChangePolicy: text.optional(),
+  seLinuxOptions: SELinuxOptions.optional(),
+  seccompProfile: SeccompProfile.optional(),
+  supplementalGroups: z.array(int64).optional(),
+  supplementalGroupsPolicy: text.optional(),
+  sysctls: z.array(Sysctl).optional(),
+  windowsOptions: WindowsSecurityContextOptions.optional(),
+}));
+export type PodSecurityContext = z.output<typeof PodSecurityContext>;
 
 export const Toleration = kubernetes('Toleration', z.object({
   effect: text.optional(),
@@ -176,6 +407,443 @@ export const TopologySpreadConstraint = kubernetes('TopologySpreadConstraint', z
   whenUnsatisfiable: text,
 }));
 export type TopologySpreadConstraint = z.output<typeof TopologySpreadConstraint>;
+
+export const AWSElasticBlockStoreVolumeSource = kubernetes('AWSElasticBlockStoreVolumeSource', z.object({
+  fsType: text.optional(),
+  partition: int32.optional(),
+  readOnly: flag.optional(),
+  volumeID: text,
+}));
+export type AWSElasticBlockStoreVolumeSource = z.output<typeof AWSElasticBlockStoreVolumeSource>;
+
+export const AzureDiskVolumeSource = kubernetes('AzureDiskVolumeSource', z.object({
+  cachingMode: text.optional(),
+  diskName: text,
+  diskURI: text,
+  fsType: text.optional(),
+  kind: text.optional(),
+  readOnly: flag.optional(),
+}));
+export type AzureDiskVolumeSource = z.output<typeof AzureDiskVolumeSource>;
+
+export const AzureFileVolumeSource = kubernetes('AzureFileVolumeSource', z.object({
+  readOnly: flag.optional(),
+  secretName: text,
+  shareName: text,
+}));
+export type AzureFileVolumeSource = z.output<typeof AzureFileVolumeSource>;
+
+export const LocalObjectReference = kubernetes('LocalObjectReference', atomic(z.object({
+  name: text.optional(),
+})));
+export type LocalObjectReference = z.output<typeof LocalObjectReference>;
+
+export const CephFSVolumeSource = kubernetes('CephFSVolumeSource', z.object({
+  monitors: z.array(text),
+  path: text.optional(),
+  readOnly: flag.optional(),
+  secretFile: text.optional(),
+  secretRef: LocalObjectReference.optional(),
+  user: text.optional(),
+}));
+export type CephFSVolumeSource = z.output<typeof CephFSVolumeSource>;
+
+export const CinderVolumeSource = kubernetes('CinderVolumeSource', z.object({
+  fsType: text.optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference.optional(),
+  volumeID: text,
+}));
+export type CinderVolumeSource = z.output<typeof CinderVolumeSource>;
+
+export const KeyToPath = kubernetes('KeyToPath', z.object({
+  key: text,
+  mode: int32.optional(),
+  path: text,
+}));
+export type KeyToPath = z.output<typeof KeyToPath>;
+
+export const ConfigMapVolumeSource = kubernetes('ConfigMapVolumeSource', z.object({
+  defaultMode: int32.optional(),
+  items: z.array(KeyToPath).optional(),
+  name: text.optional(),
+  optional: flag.optional(),
+}));
+export type ConfigMapVolumeSource = z.output<typeof ConfigMapVolumeSource>;
+
+export const CSIVolumeSource = kubernetes('CSIVolumeSource', z.object({
+  driver: text,
+  fsType: text.optional(),
+  nodePublishSecretRef: LocalObjectReference.optional(),
+  readOnly: flag.optional(),
+  volumeAttributes: mapOf(text).optional(),
+}));
+export type CSIVolumeSource = z.output<typeof CSIVolumeSource>;
+
+export const DownwardAPIVolumeFile = kubernetes('DownwardAPIVolumeFile', z.object({
+  fieldRef: ObjectFieldSelector.optional(),
+  mode: int32.optional(),
+  path: text,
+  resourceFieldRef: ResourceFieldSelector.optional(),
+}));
+export type DownwardAPIVolumeFile = z.output<typeof DownwardAPIVolumeFile>;
+
+export const DownwardAPIVolumeSource = kubernetes('DownwardAPIVolumeSource', z.object({
+  defaultMode: int32.optional(),
+  items: z.array(DownwardAPIVolumeFile).optional(),
+}));
+export type DownwardAPIVolumeSource = z.output<typeof DownwardAPIVolumeSource>;
+
+export const EmptyDirVolumeSource = kubernetes('EmptyDirVolumeSource', z.object({
+  medium: text.optional(),
+  sizeLimit: quantity.optional(),
+}));
+export type EmptyDirVolumeSource = z.output<typeof EmptyDirVolumeSource>;
+
+export const FieldsV1 = kubernetes('FieldsV1', z.object({
+}));
+export type FieldsV1 = z.output<typeof FieldsV1>;
+
+export const ManagedFieldsEntry = kubernetes('ManagedFieldsEntry', z.object({
+  apiVersion: text.optional(),
+  fieldsType: text.optional(),
+  fieldsV1: FieldsV1.optional(),
+  manager: text.optional(),
+  operation: text.optional(),
+  subresource: text.optional(),
+  time: text.optional(),
+}));
+export type ManagedFieldsEntry = z.output<typeof ManagedFieldsEntry>;
+
+export const OwnerReference = kubernetes('OwnerReference', atomic(z.object({
+  apiVersion: text,
+  blockOwnerDeletion: flag.optional(),
+  controller: flag.optional(),
+  kind: text,
+  name: text,
+  uid: text,
+})));
+export type OwnerReference = z.output<typeof OwnerReference>;
+
+export const ObjectMeta = kubernetes('ObjectMeta', z.object({
+  annotations: mapOf(text).optional(),
+  creationTimestamp: text.optional(),
+  deletionGracePeriodSeconds: int64.optional(),
+  deletionTimestamp: text.optional(),
+  finalizers: z.array(text).optional(),
+  generateName: text.optional(),
+  generation: int64.optional(),
+  labels: mapOf(text).optional(),
+  managedFields: z.array(ManagedFieldsEntry).optional(),
+  name: text.optional(),
+  namespace: text.optional(),
+  ownerReferences: keyedList(OwnerReference, ["uid"]).optional(),
+  resourceVersion: text.optional(),
+  selfLink: text.optional(),
+  uid: text.optional(),
+}));
+export type ObjectMeta = z.output<typeof ObjectMeta>;
+
+export const TypedLocalObjectReference = kubernetes('TypedLocalObjectReference', atomic(z.object({
+  apiGroup: text.optional(),
+  kind: text,
+  name: text,
+})));
+export type TypedLocalObjectReference = z.output<typeof TypedLocalObjectReference>;
+
+export const TypedObjectReference = kubernetes('TypedObjectReference', z.object({
+  apiGroup: text.optional(),
+  kind: text,
+  name: text,
+  namespace: text.optional(),
+}));
+export type TypedObjectReference = z.output<typeof TypedObjectReference>;
+
+export const VolumeResourceRequirements = kubernetes('VolumeResourceRequirements', z.object({
+  limits: mapOf(quantity).optional(),
+  requests: mapOf(quantity).optional(),
+}));
+export type VolumeResourceRequirements = z.output<typeof VolumeResourceRequirements>;
+
+export const PersistentVolumeClaimSpec = kubernetes('PersistentVolumeClaimSpec', z.object({
+  accessModes: z.array(text).optional(),
+  dataSource: TypedLocalObjectReference.optional(),
+  dataSourceRef: TypedObjectReference.optional(),
+  resources: VolumeResourceRequirements.optional(),
+  selector: LabelSelector.optional(),
+  storageClassName: text.optional(),
+  volumeAttributesClassName: text.optional(),
+  volumeMode: text.optional(),
+  volumeName: text.optional(),
+}));
+export type PersistentVolumeClaimSpec = z.output<typeof PersistentVolumeClaimSpec>;
+
+export const PersistentVolumeClaimTemplate = kubernetes('PersistentVolumeClaimTemplate', z.object({
+  metadata: ObjectMeta.optional(),
+  spec: PersistentVolumeClaimSpec,
+}));
+export type PersistentVolumeClaimTemplate = z.output<typeof PersistentVolumeClaimTemplate>;
+
+export const EphemeralVolumeSource = kubernetes('EphemeralVolumeSource', z.object({
+  volumeClaimTemplate: PersistentVolumeClaimTemplate.optional(),
+}));
+export type EphemeralVolumeSource = z.output<typeof EphemeralVolumeSource>;
+
+export const FCVolumeSource = kubernetes('FCVolumeSource', z.object({
+  fsType: text.optional(),
+  lun: int32.optional(),
+  readOnly: flag.optional(),
+  targetWWNs: z.array(text).optional(),
+  wwids: z.array(text).optional(),
+}));
+export type FCVolumeSource = z.output<typeof FCVolumeSource>;
+
+export const FlexVolumeSource = kubernetes('FlexVolumeSource', z.object({
+  driver: text,
+  fsType: text.optional(),
+  options: mapOf(text).optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference.optional(),
+}));
+export type FlexVolumeSource = z.output<typeof FlexVolumeSource>;
+
+export const FlockerVolumeSource = kubernetes('FlockerVolumeSource', z.object({
+  datasetName: text.optional(),
+  datasetUUID: text.optional(),
+}));
+export type FlockerVolumeSource = z.output<typeof FlockerVolumeSource>;
+
+export const GCEPersistentDiskVolumeSource = kubernetes('GCEPersistentDiskVolumeSource', z.object({
+  fsType: text.optional(),
+  partition: int32.optional(),
+  pdName: text,
+  readOnly: flag.optional(),
+}));
+export type GCEPersistentDiskVolumeSource = z.output<typeof GCEPersistentDiskVolumeSource>;
+
+export const GitRepoVolumeSource = kubernetes('GitRepoVolumeSource', z.object({
+  directory: text.optional(),
+  repository: text,
+  revision: text.optional(),
+}));
+export type GitRepoVolumeSource = z.output<typeof GitRepoVolumeSource>;
+
+export const GlusterfsVolumeSource = kubernetes('GlusterfsVolumeSource', z.object({
+  endpoints: text,
+  path: text,
+  readOnly: flag.optional(),
+}));
+export type GlusterfsVolumeSource = z.output<typeof GlusterfsVolumeSource>;
+
+export const HostPathVolumeSource = kubernetes('HostPathVolumeSource', z.object({
+  path: text,
+  type: text.optional(),
+}));
+export type HostPathVolumeSource = z.output<typeof HostPathVolumeSource>;
+
+export const ImageVolumeSource = kubernetes('ImageVolumeSource', z.object({
+  pullPolicy: text.optional(),
+  reference: text.optional(),
+}));
+export type ImageVolumeSource = z.output<typeof ImageVolumeSource>;
+
+export const ISCSIVolumeSource = kubernetes('ISCSIVolumeSource', z.object({
+  chapAuthDiscovery: flag.optional(),
+  chapAuthSession: flag.optional(),
+  fsType: text.optional(),
+  initiatorName: text.optional(),
+  iqn: text,
+  iscsiInterface: text.optional(),
+  lun: int32,
+  portals: z.array(text).optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference.optional(),
+  targetPortal: text,
+}));
+export type ISCSIVolumeSource = z.output<typeof ISCSIVolumeSource>;
+
+export const NFSVolumeSource = kubernetes('NFSVolumeSource', z.object({
+  path: text,
+  readOnly: flag.optional(),
+  server: text,
+}));
+export type NFSVolumeSource = z.output<typeof NFSVolumeSource>;
+
+export const PersistentVolumeClaimVolumeSource = kubernetes('PersistentVolumeClaimVolumeSource', z.object({
+  claimName: text,
+  readOnly: flag.optional(),
+}));
+export type PersistentVolumeClaimVolumeSource = z.output<typeof PersistentVolumeClaimVolumeSource>;
+
+export const PhotonPersistentDiskVolumeSource = kubernetes('PhotonPersistentDiskVolumeSource', z.object({
+  fsType: text.optional(),
+  pdID: text,
+}));
+export type PhotonPersistentDiskVolumeSource = z.output<typeof PhotonPersistentDiskVolumeSource>;
+
+export const PortworxVolumeSource = kubernetes('PortworxVolumeSource', z.object({
+  fsType: text.optional(),
+  readOnly: flag.optional(),
+  volumeID: text,
+}));
+export type PortworxVolumeSource = z.output<typeof PortworxVolumeSource>;
+
+export const ClusterTrustBundleProjection = kubernetes('ClusterTrustBundleProjection', z.object({
+  labelSelector: LabelSelector.optional(),
+  name: text.optional(),
+  optional: flag.optional(),
+  path: text,
+  signerName: text.optional(),
+}));
+export type ClusterTrustBundleProjection = z.output<typeof ClusterTrustBundleProjection>;
+
+export const ConfigMapProjection = kubernetes('ConfigMapProjection', z.object({
+  items: z.array(KeyToPath).optional(),
+  name: text.optional(),
+  optional: flag.optional(),
+}));
+export type ConfigMapProjection = z.output<typeof ConfigMapProjection>;
+
+export const DownwardAPIProjection = kubernetes('DownwardAPIProjection', z.object({
+  items: z.array(DownwardAPIVolumeFile).optional(),
+}));
+export type DownwardAPIProjection = z.output<typeof DownwardAPIProjection>;
+
+export const PodCertificateProjection = kubernetes('PodCertificateProjection', z.object({
+  certificateChainPath: text.optional(),
+  credentialBundlePath: text.optional(),
+  keyPath: text.optional(),
+  keyType: text,
+  maxExpirationSeconds: int32.optional(),
+  signerName: text,
+}));
+export type PodCertificateProjection = z.output<typeof PodCertificateProjection>;
+
+export const SecretProjection = kubernetes('SecretProjection', z.object({
+  items: z.array(KeyToPath).optional(),
+  name: text.optional(),
+  optional: flag.optional(),
+}));
+export type SecretProjection = z.output<typeof SecretProjection>;
+
+export const ServiceAccountTokenProjection = kubernetes('ServiceAccountTokenProjection', z.object({
+  audience: text.optional(),
+  expirationSeconds: int64.optional(),
+  path: text,
+}));
+export type ServiceAccountTokenProjection = z.output<typeof ServiceAccountTokenProjection>;
+
+export const VolumeProjection = kubernetes('VolumeProjection', z.object({
+  clusterTrustBundle: ClusterTrustBundleProjection.optional(),
+  configMap: ConfigMapProjection.optional(),
+  downwardAPI: DownwardAPIProjection.optional(),
+  podCertificate: PodCertificateProjection.optional(),
+  secret: SecretProjection.optional(),
+  serviceAccountToken: ServiceAccountTokenProjection.optional(),
+}));
+export type VolumeProjection = z.output<typeof VolumeProjection>;
+
+export const ProjectedVolumeSource = kubernetes('ProjectedVolumeSource', z.object({
+  defaultMode: int32.optional(),
+  sources: z.array(VolumeProjection).optional(),
+}));
+export type ProjectedVolumeSource = z.output<typeof ProjectedVolumeSource>;
+
+export const QuobyteVolumeSource = kubernetes('QuobyteVolumeSource', z.object({
+  group: text.optional(),
+  readOnly: flag.optional(),
+  registry: text,
+  tenant: text.optional(),
+  user: text.optional(),
+  volume: text,
+}));
+export type QuobyteVolumeSource = z.output<typeof QuobyteVolumeSource>;
+
+export const RBDVolumeSource = kubernetes('RBDVolumeSource', z.object({
+  fsType: text.optional(),
+  image: text,
+  keyring: text.optional(),
+  monitors: z.array(text),
+  pool: text.optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference.optional(),
+  user: text.optional(),
+}));
+export type RBDVolumeSource = z.output<typeof RBDVolumeSource>;
+
+export const ScaleIOVolumeSource = kubernetes('ScaleIOVolumeSource', z.object({
+  fsType: text.optional(),
+  gateway: text,
+  protectionDomain: text.optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference,
+  sslEnabled: flag.optional(),
+  storageMode: text.optional(),
+  storagePool: text.optional(),
+  system: text,
+  volumeName: text.optional(),
+}));
+export type ScaleIOVolumeSource = z.output<typeof ScaleIOVolumeSource>;
+
+export const SecretVolumeSource = kubernetes('SecretVolumeSource', z.object({
+  defaultMode: int32.optional(),
+  items: z.array(KeyToPath).optional(),
+  optional: flag.optional(),
+  secretName: text.optional(),
+}));
+export type SecretVolumeSource = z.output<typeof SecretVolumeSource>;
+
+export const StorageOSVolumeSource = kubernetes('StorageOSVolumeSource', z.object({
+  fsType: text.optional(),
+  readOnly: flag.optional(),
+  secretRef: LocalObjectReference.optional(),
+  volumeName: text.optional(),
+  volumeNamespace: text.optional(),
+}));
+export type StorageOSVolumeSource = z.output<typeof StorageOSVolumeSource>;
+
+export const VsphereVirtualDiskVolumeSource = kubernetes('VsphereVirtualDiskVolumeSource', z.object({
+  fsType: text.optional(),
+  storagePolicyID: text.optional(),
+  storagePolicyName: text.optional(),
+  volumePath: text,
+}));
+export type VsphereVirtualDiskVolumeSource = z.output<typeof VsphereVirtualDiskVolumeSource>;
+
+export const Volume = kubernetes('Volume', z.object({
+  awsElasticBlockStore: AWSElasticBlockStoreVolumeSource.optional(),
+  azureDisk: AzureDiskVolumeSource.optional(),
+  azureFile: AzureFileVolumeSource.optional(),
+  cephfs: CephFSVolumeSource.optional(),
+  cinder: CinderVolumeSource.optional(),
+  configMap: ConfigMapVolumeSource.optional(),
+  csi: CSIVolumeSource.optional(),
+  downwardAPI: DownwardAPIVolumeSource.optional(),
+  emptyDir: EmptyDirVolumeSource.optional(),
+  ephemeral: EphemeralVolumeSource.optional(),
+  fc: FCVolumeSource.optional(),
+  flexVolume: FlexVolumeSource.optional(),
+  flocker: FlockerVolumeSource.optional(),
+  gcePersistentDisk: GCEPersistentDiskVolumeSource.optional(),
+  gitRepo: GitRepoVolumeSource.optional(),
+  glusterfs: GlusterfsVolumeSource.optional(),
+  hostPath: HostPathVolumeSource.optional(),
+  image: ImageVolumeSource.optional(),
+  iscsi: ISCSIVolumeSource.optional(),
+  name: text,
+  nfs: NFSVolumeSource.optional(),
+  persistentVolumeClaim: PersistentVolumeClaimVolumeSource.optional(),
+  photonPersistentDisk: PhotonPersistentDiskVolumeSource.optional(),
+  portworxVolume: PortworxVolumeSource.optional(),
+  projected: ProjectedVolumeSource.optional(),
+  quobyte: QuobyteVolumeSource.optional(),
+  rbd: RBDVolumeSource.optional(),
+  scaleIO: ScaleIOVolumeSource.optional(),
+  secret: SecretVolumeSource.optional(),
+  storageos: StorageOSVolumeSource.optional(),
+  vsphereVolume: VsphereVirtualDiskVolumeSource.optional(),
+}));
+export type Volume = z.output<typeof Volume>;
 
 export const NetworkPolicyPort = kubernetes('NetworkPolicyPort', z.object({
   endPort: int32.optional(),

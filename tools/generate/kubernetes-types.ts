@@ -10,14 +10,21 @@ const OPENAPI_GROUPS = ['api/v1', 'apis/apps/v1', 'apis/networking.k8s.io/v1'];
 const EMBEDDED = [
   'io.k8s.api.apps.v1.DeploymentStrategy',
   'io.k8s.api.core.v1.Affinity',
+  'io.k8s.api.core.v1.Container',
   'io.k8s.api.core.v1.EnvVar',
+  'io.k8s.api.core.v1.PodSecurityContext',
   'io.k8s.api.core.v1.ResourceRequirements',
   'io.k8s.api.core.v1.Toleration',
   'io.k8s.api.core.v1.TopologySpreadConstraint',
+  'io.k8s.api.core.v1.Volume',
   'io.k8s.api.networking.v1.NetworkPolicyEgressRule',
 ];
 
-const SCALARS: Record<string, string> = { Quantity: 'quantity', IntOrString: 'intOrString' };
+const SCALARS: Record<string, string> = {
+  Quantity: 'quantity',
+  IntOrString: 'intOrString',
+  Time: 'text',
+};
 
 interface Definition {
   readonly $ref?: string;
@@ -59,7 +66,9 @@ function sourceOf(definitions: Readonly<Record<string, Definition>>): string {
     const { $ref = definition.allOf?.[0]?.$ref, items, additionalProperties: values } = definition;
     const keys = definition['x-kubernetes-list-map-keys'];
     if ($ref) return declare($ref.slice($ref.lastIndexOf('/') + 1));
-    if (items && keys) return `keyedList(${expression(items)}, ${JSON.stringify(keys)})`;
+    // A CRD's keys must be required or have defaults, which a port's `protocol` has not here.
+    if (items && keys?.length === 1)
+      return `keyedList(${expression(items)}, ${JSON.stringify(keys)})`;
     if (items) return `z.array(${expression(items)})`;
     if (values) return `mapOf(${expression(values)})`;
     if (definition.type === 'object') return object(definition);
