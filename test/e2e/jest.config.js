@@ -8,6 +8,7 @@ export default {
   transform,
   // Every file runs an operator and Glance pods, which is as much as a small machine takes.
   maxWorkers: 1,
+  testEnvironment: '<rootDir>/support/environment.js',
   testTimeout: 900_000,
   verbose: true,
 };

@@ -1,13 +1,17 @@
 """Uploads, downloads and deletes images with openstacksdk until stdin closes.
 
-Prints a line for each round: "ok", or the error. Nothing is retried.
+Prints a line for each round: "ok", or the error.
 """
 
+import logging
 import os
 import select
 import sys
 
 import openstack
+
+# The SDK retries a broken connection once, with a warning. That counts as a failure too.
+logging.basicConfig(stream=sys.stdout, level=logging.WARNING)
 
 images = openstack.connect().image
 

@@ -28,6 +28,7 @@ export function useNamespace({ operator = true } = {}): NamespaceClient {
   const name = uniqueName();
   const kube = new Client(KUBECONFIG, name) as NamespaceClient;
   let running: Server | undefined;
+  Object.assign(globalThis, { namespaceUnderTest: name });
 
   beforeAll(async () => {
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
