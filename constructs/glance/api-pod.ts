@@ -3,6 +3,7 @@ import { environmentName } from '../config/oslo.js';
 import type { MountedConfig } from './config.js';
 import type { SecretValue } from './credentials.js';
 import { databaseTlsVolumes } from './database.js';
+import { drainScript } from './drain.js';
 import { launchOf } from './launch.js';
 import { annotations, API_PORT, volumeNames } from './names.js';
 import { configVolume, fromSecret, podTemplate, unlessEmpty } from './pod.js';
@@ -96,16 +97,6 @@ function apiContainer(props: GlanceApiProps): ContainerSpec {
       lifecycle: { preStop: { exec: { command: ['/bin/sh', '-c', drain] } } },
     },
   };
-}
-
-/**
- * Sleeps while the pod leaves its Service, then waits for the connections that are still
- * established (state 01): both servers cut their transfers on SIGTERM. The grace period bounds it.
- */
-function drainScript(sleepSeconds: number): string {
-  const port = API_PORT.toString(16).toUpperCase();
-  const established = `'^ *[0-9]+: [0-9A-F]+:${port} [0-9A-F:]+ 01 '`;
-  return `sleep ${sleepSeconds}; while grep -Eqs ${established} /proc/net/tcp /proc/net/tcp6; do sleep 1; done`;
 }
 
 function defaultSpread(glance: string): Fragment[] {

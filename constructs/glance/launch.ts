@@ -6,6 +6,7 @@ import {
   type GlanceSpec,
 } from '../../crds/glance/index.js';
 import { environmentName } from '../config/oslo.js';
+import { CLOSING_APPLICATION, DRAINING } from './drain.js';
 import { API_PORT } from './names.js';
 import { paths } from './paths.js';
 import { shell, type EnvVar } from './pod.js';
@@ -31,6 +32,9 @@ export interface Launch {
 
 const POD_IPS = { name: 'POD_IPS', valueFrom: { fieldRef: { fieldPath: 'status.podIPs' } } };
 
+/** Eventlet cannot ask a client to leave, so one that kept its connection would outstay a drain. */
+const NO_KEEP_ALIVE = { name: environmentName('DEFAULT', 'http_keepalive'), value: 'false' };
+
 /**
  * The server's command line, behind a short script: only the pod knows whether it has an IPv6
  * address, and listening on `::` fails where the kernel has no IPv6.
@@ -48,13 +52,15 @@ export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Laun
         ...start(`case "$POD_IPS" in *:*) export ${bindHost}=:: ;; esac`, 'exec "$@"'),
         ...['glance-api', '--config-dir', paths.config, '--config-dir', paths.backends],
       ],
-      env: [POD_IPS],
+      env: [POD_IPS, ...(spec.extraConfig?.DEFAULT?.http_keepalive ? [] : [NO_KEEP_ALIVE])],
       backendsPaths: [paths.backends],
     };
   }
   return {
     command: [
       ...start(
+        // The file outlives a restart of the container.
+        `rm -f ${DRAINING}`,
         `case "$POD_IPS" in *:*) any='[::]' ;; *) any= ;; esac`,
         `exec "$@" --http "$any:${API_PORT}"`,
       ),
@@ -91,11 +97,12 @@ function uwsgiCommand(settings: ApiServerSpec['uwsgi'] = UWSGI_DEFAULTS): string
   const keepAlive = `--http-keepalive=${Math.max(httpKeepAliveTimeout ?? IDLE_SECONDS, 2)}`;
   return [
     ['uwsgi', '--http-auto-chunked', '--http-chunked-input'],
-    httpKeepAlive ? [keepAlive] : [],
     ['--chunked-input-limit', CHUNK_LIMIT],
     ['--http-timeout', STALL_SECONDS, '--socket-timeout', STALL_SECONDS],
     ['--log-master', '--log-format', LOG_FORMAT],
-    ['--module', 'glance.wsgi.api:application'],
+    httpKeepAlive
+      ? [keepAlive, '--eval', CLOSING_APPLICATION]
+      : ['--add-header', 'Connection: close', '--module', 'glance.wsgi.api:application'],
     ['--master', '--lazy-apps', '--need-app', '--processes', processes, '--threads', threads],
     // Otherwise SIGTERM makes uWSGI reload.
     ['--die-on-term'],

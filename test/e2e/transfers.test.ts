@@ -49,9 +49,13 @@ describe.each([
     const upload = await glance.images.open('PUT', `/${id}/file`, {
       'content-type': 'application/octet-stream',
       'transfer-encoding': 'chunked',
+      connection: 'keep-alive',
     });
     for (const chunk of chunks) upload.write(chunk);
-    expect((await answerTo(upload.end())).resume().statusCode).toBe(204);
+    const { statusCode, headers } = (await answerTo(upload.end())).resume();
+    expect(statusCode).toBe(204);
+    // Both servers close this connection, and a client that is not told loses its next request.
+    expect(headers.connection).toBe('close');
     await glance.images.expectIntact({ id, checksum: checksumOf(Buffer.concat(chunks)) });
   });
 

@@ -26,6 +26,8 @@ beforeAll(async () => {
 test.each(later)('no request fails during the upgrade to %s', async (release) => {
   const upgrade = () => glance.roll(() => glance.edit(releaseFields(release)));
   expect(await failuresDuring(glance, upgrade)).toEqual([]);
+  // The old pod was not killed at the end of its grace period: the client had left it.
+  expect(await glance.kubectl('get', 'events')).not.toContain('FailedPreStopHook');
   expect((await glance.read()).status?.installedRelease).toBe(release);
   await expectEveryImage();
 });

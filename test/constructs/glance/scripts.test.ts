@@ -1,7 +1,7 @@
 // Runs the pods' shell scripts with the real sh. The programs that they call are stand-ins.
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -20,7 +20,7 @@ function write(path, content) {
 /** Runs a container's command with `programs` first on PATH, and its files under `root`. */
 function run([shell, ...args], programs, env = {}) {
   for (const [name, body] of Object.entries(programs)) write(`bin/${name}`, `#!/bin/sh\n${body}`);
-  const rooted = args.map((arg) => arg.replace(/(?<=^|[ =>])\/(etc|var)\//gm, `${root}$&`));
+  const rooted = args.map((arg) => arg.replace(/(?<=^|[ =>])\/(dev|etc|var)\//gm, `${root}$&`));
   const PATH = `${root}/bin:${process.env.PATH}`;
   const result = spawnSync(shell, rooted, { cwd: root, env: { PATH, ...env }, encoding: 'utf8' });
   const lines = (text) => text.replaceAll(root, '').split('\n').filter(Boolean);
@@ -43,11 +43,26 @@ describe('start', () => {
   });
 
   test.each([
-    [{}, /--http-keepalive=60 .* --processes 2 --threads 1 --die-on-term$/],
-    [{ httpKeepAliveTimeout: 7, harakiri: 20 }, /--http-keepalive=7 .* --harakiri 20$/],
-    [{ httpKeepAlive: false, threads: 4 }, /^(?!.*keepalive).* --threads 4 /s],
+    [{}, /--http-keepalive=60 .* --processes 2 --threads 1 --die-on-term$/s],
+    [{ httpKeepAliveTimeout: 7, harakiri: 20 }, /--http-keepalive=7 .* --harakiri 20$/s],
+    [
+      { httpKeepAlive: false, threads: 4 },
+      /^(?!.*keepalive).* --add-header Connection: close --module .* --threads 4 /s,
+    ],
   ])('uWSGI takes %j', (uwsgi, pattern) => {
     expect(render({ ...UWSGI, apiServer: { uwsgi } }).api.command.join(' ')).toMatch(pattern);
+  });
+
+  test('eventlet keeps no connection open, unless extraConfig says so', () => {
+    const extraConfig = { DEFAULT: { http_keepalive: 'true' } };
+    expect(envOf(render().api).OS_DEFAULT__HTTP_KEEPALIVE).toBe('false');
+    expect(envOf(render({ extraConfig }).api)).not.toHaveProperty('OS_DEFAULT__HTTP_KEEPALIVE');
+  });
+
+  test('a restarted container no longer counts as draining', () => {
+    write('dev/shm/glance-draining', '');
+    run(render(UWSGI).api.command, { uwsgi: '' }, { POD_IPS: '' });
+    expect(existsSync(join(root, 'dev/shm/glance-draining'))).toBe(false);
   });
 
   test("a private CA is trusted beside the image's own", () => {
@@ -66,20 +81,45 @@ describe('start', () => {
   });
 });
 
+/** A hook that watches `port`, and whose first wait for a connection ends it. */
+function runHook(port) {
+  const { command } = render({ deployment: { preStopSleepSeconds: 9 } }).api.lifecycle.preStop.exec;
+  const hex = port.toString(16).toUpperCase().padStart(4, '0');
+  mkdirSync(join(root, 'dev/shm'), { recursive: true });
+  const sleep = 'echo "$1"; if [ "$1" = 1 ]; then kill $PPID; fi';
+  return run(
+    command.map((word) => word.replace('244C', hex)),
+    { sleep },
+  );
+}
+
+test('a stopping pod waits for the end of an answer that the server has already closed', async () => {
+  // More than a paused client takes, and less than the kernel buffers for the server.
+  const server = createServer((socket) =>
+    socket.on('error', () => {}).end(Buffer.alloc(512 * 1024)),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const client = connect(server.address().port, '127.0.0.1').pause();
+  try {
+    const [socket] = await once(server, 'connection');
+    await once(socket, 'finish');
+    expect(runHook(server.address().port).out).toEqual(['9', '1']);
+  } finally {
+    client.destroy();
+    server.close();
+  }
+});
+
 test('a stopping pod waits while a client is connected, and only then', async () => {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
-  const { command } = render({ deployment: { preStopSleepSeconds: 9 } }).api.lifecycle.preStop.exec;
-  const hook = command.map((word) =>
-    word.replace('244C', port.toString(16).toUpperCase().padStart(4, '0')),
-  );
-  const programs = { sleep: 'echo "$1"; if [ "$1" = 1 ]; then kill $PPID; fi' };
   try {
-    expect(run(hook, programs)).toMatchObject({ status: 0, out: ['9'] });
+    expect(runHook(port)).toMatchObject({ status: 0, out: ['9'] });
+    expect(existsSync(join(root, 'dev/shm/glance-draining'))).toBe(true);
     const client = connect(port, '127.0.0.1');
     await once(server, 'connection');
-    const { out } = run(hook, programs);
+    const { out } = runHook(port);
     client.destroy();
     expect(out).toEqual(['9', '1']);
   } finally {
