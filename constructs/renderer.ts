@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import type { Kind } from '../crds/kinds.js';
 import type { Resource } from '../crds/object.js';
+import type { FamilySettings } from '../crds/settings.js';
 import type { InputError, Sources } from './config/index.js';
 
 /** What a resource's children depend on, besides the resource. */
@@ -9,6 +10,7 @@ export interface Surroundings {
   readonly resources: readonly Resource[];
   readonly sources: Sources;
   readonly operatorNamespace?: string;
+  readonly settings?: FamilySettings;
 }
 
 /** Turns a resource of one kind into the children that the operator would settle on. */
@@ -17,6 +19,6 @@ export interface Renderer<R extends Resource = Resource> {
   /** Every input that `render` would throw for. */
   problems(resource: R, surroundings: Surroundings): InputError[];
   /** What would keep the operator from writing these children. */
-  warnings?(resource: R): string[];
+  warnings?(resource: R, surroundings: Surroundings): string[];
   render(scope: Construct, resource: R, surroundings: Surroundings): void;
 }

@@ -12,7 +12,7 @@ const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.cre
 
 /** The CustomResourceDefinition of a kind. */
 export function definitionOf(served: ServedKind): KubeObject & { readonly spec: object } {
-  const { apiVersion, kind, plural, description, schemas, validations } = served;
+  const { apiVersion, kind, plural, description, schemas, validations, shortNames } = served;
   const group = groupOf(apiVersion);
   const openAPIV3Schema = {
     description,
@@ -37,7 +37,13 @@ export function definitionOf(served: ServedKind): KubeObject & { readonly spec: 
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase() },
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        ...(shortNames && { shortNames }),
+      },
       scope: served.namespaced ? 'Namespaced' : 'Cluster',
       versions: [
         {

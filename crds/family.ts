@@ -69,6 +69,7 @@ export interface PrinterColumn {
 /** A kind that we define and reconcile. */
 export interface ServedKind<R extends Resource = Resource> extends Kind {
   readonly description: string;
+  readonly shortNames?: readonly string[];
   readonly schemas: { readonly spec: ZodType; readonly status: ZodType };
   /** Shown by `kubectl get`, between Ready and Age. */
   readonly columns: readonly PrinterColumn[];
@@ -114,4 +115,6 @@ export interface Family {
   /** Kinds that only admission reads, by name. They need `get`, and no watch. */
   readonly consults?: readonly Kind[];
   readonly permissions?: readonly Permission[];
+  /** The schema of the file that `--<name>-settings` takes. Every setting has a default. */
+  readonly settings?: ZodType;
 }

@@ -41,6 +41,7 @@ export const kinds = {
     'HorizontalPodAutoscaler',
     'horizontalpodautoscalers',
   ),
+  Ingress: namespacedKind('networking.k8s.io/v1', 'Ingress', 'ingresses'),
   Job: namespacedKind('batch/v1', 'Job', 'jobs'),
   Lease: namespacedKind('coordination.k8s.io/v1', 'Lease', 'leases'),
   Namespace: clusterKind('v1', 'Namespace', 'namespaces'),
@@ -51,6 +52,7 @@ export const kinds = {
   PriorityClass: clusterKind('scheduling.k8s.io/v1', 'PriorityClass', 'priorityclasses'),
   Secret: namespacedKind('v1', 'Secret', 'secrets'),
   Service: namespacedKind('v1', 'Service', 'services'),
+  StatefulSet: namespacedKind('apps/v1', 'StatefulSet', 'statefulsets'),
 
   ClusterSecretStore: clusterKind(EXTERNAL_SECRETS, 'ClusterSecretStore', 'clustersecretstores'),
   ExternalSecret: namespacedKind(EXTERNAL_SECRETS, 'ExternalSecret', 'externalsecrets'),

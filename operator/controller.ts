@@ -3,6 +3,7 @@ import type { Child } from '../constructs/child.js';
 import type { ServedKind } from '../crds/family.js';
 import type { Kind } from '../crds/kinds.js';
 import type { Condition, KubeObject, Resource } from '../crds/object.js';
+import type { FamilySettings } from '../crds/settings.js';
 import type { Address, ApiClient } from '../stacks/api/client.js';
 import type { Wanted } from '../stacks/assess.js';
 import type { Apart } from '../stacks/ownership.js';
@@ -148,6 +149,9 @@ export interface ControllerContext {
   readonly inPod: boolean;
   /** Where the operator's pods run, if it is known. */
   readonly operatorNamespace?: string;
+  /** Where the operator keeps its own Secrets. */
+  readonly stateNamespace: string;
+  readonly settings?: FamilySettings;
 }
 
 export function holds(type: string, reason: string, message: string): Finding {

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Logger } from 'pino';
 import { type Kind, kinds } from '../crds/kinds.js';
 import type { KubeObject, ObjectMeta } from '../crds/object.js';
-import type { ApiClient } from '../stacks/api/client.js';
+import type { Address, ApiClient } from '../stacks/api/client.js';
 import { hasStatus } from '../stacks/api/errors.js';
 import { digest } from '../stacks/fields.js';
 import { type Identity, type Owner, ownerKey, parseOwnerKey } from '../stacks/ownership.js';
@@ -38,7 +38,8 @@ export class SecretStateStore implements StateStore {
   ) {}
 
   passphrase(): Promise<string> {
-    this.#passphrase ??= this.#readOrMakeKey().catch((error: unknown) => {
+    const address = { name: KEY_SECRET, namespace: this.namespace };
+    this.#passphrase ??= readOrMakeKey(this.client, address).catch((error: unknown) => {
       this.#passphrase = undefined;
       throw error;
     });
@@ -77,7 +78,7 @@ export class SecretStateStore implements StateStore {
     );
     await this.client.replace(kinds.Secret, secret).catch((error: unknown) => {
       if (!hasStatus(error, 404)) throw error;
-      return this.#create(secret);
+      return createSecret(this.client, secret);
     });
   }
 
@@ -108,25 +109,28 @@ export class SecretStateStore implements StateStore {
   #addressOf({ uid }: Pick<Owner, 'uid'>): { name: string; namespace: string } {
     return { name: `stack-${uid}`, namespace: this.namespace };
   }
+}
 
-  async #readOrMakeKey(): Promise<string> {
-    const address = { name: KEY_SECRET, namespace: this.namespace };
-    const fresh = secretOf(address, { key: randomBytes(32).toString('base64') });
-    const { data } =
-      (await this.client.get<Secret>(kinds.Secret, address)) ?? (await this.#create(fresh));
-    if (data?.key) return data.key;
-    throw new Error(
-      `Secret ${this.namespace}/${KEY_SECRET} has no "key"; delete it to get a new one`,
-    );
-  }
+/** A random key, made once and read back from its Secret ever after. */
+export async function readOrMakeKey(
+  client: ApiClient,
+  address: Required<Address>,
+): Promise<string> {
+  const fresh = secretOf(address, { key: randomBytes(32).toString('base64') });
+  const { data } =
+    (await client.get<Secret>(kinds.Secret, address)) ?? (await createSecret(client, fresh));
+  if (data?.key) return data.key;
+  throw new Error(
+    `Secret ${address.namespace}/${address.name} has no "key"; delete it to get a new one`,
+  );
+}
 
-  async #create(secret: Secret): Promise<Secret> {
-    return this.client.create(kinds.Secret, secret).catch(async (error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-      await ensureNamespace(this.client, this.namespace);
-      return this.client.create(kinds.Secret, secret);
-    });
-  }
+async function createSecret(client: ApiClient, secret: Secret): Promise<Secret> {
+  return client.create(kinds.Secret, secret).catch(async (error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+    await ensureNamespace(client, secret.metadata.namespace ?? '');
+    return client.create(kinds.Secret, secret);
+  });
 }
 
 export async function ensureNamespace(client: ApiClient, name: string): Promise<void> {

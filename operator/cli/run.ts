@@ -9,6 +9,7 @@ import { defaultPoolSize } from '../../stacks/run/pool.js';
 import { findHome, requireCrds } from '../cluster/home.js';
 import { healthRoutes, metricsRoutes, serve } from '../endpoints.js';
 import { controllersOf } from '../families.js';
+import { loadSettings } from '../files/settings.js';
 import { Leader } from '../leader.js';
 import { LoopMetrics } from '../metrics.js';
 import { type Operator, startOperator } from '../operator.js';
@@ -22,6 +23,7 @@ const STOP_WITHIN_MS = 5000;
 
 export async function run(flags: RunFlags): Promise<void> {
   const families = familiesNamed(flags.kinds);
+  const settings = await loadSettings(families, flags);
   const { loadKubeConfig, inPod, namespace: operatorNamespace } = findHome();
   const unfenced = new ApiClient({ loadKubeConfig });
   requirePulumi();
@@ -84,6 +86,8 @@ export async function run(flags: RunFlags): Promise<void> {
     clusterDomain: flags.clusterDomain,
     inPod,
     operatorNamespace,
+    stateNamespace,
+    settings,
   };
   operator = await startOperator({
     families,

@@ -2,6 +2,7 @@ import { renderYaml, type SourceObject } from '../../constructs/config/index.js'
 import { renderers } from '../../constructs/families.js';
 import { families } from '../../crds/families.js';
 import { formatProblem, isError, loadFiles } from '../files/index.js';
+import { loadSettings } from '../files/settings.js';
 import { settle, type SettleOptions } from '../files/settle.js';
 
 /** Not base64, so the API server refuses masked output rather than storing it. */
@@ -13,8 +14,11 @@ export interface SynthOptions extends SettleOptions {
 
 /** Prints the settled children of every resource, or none at all if one cannot be rendered. */
 export async function synth(paths: readonly string[], options: SynthOptions): Promise<void> {
+  const settings = await loadSettings(families, options);
   const loaded = await loadFiles(paths, families);
-  const settled = loaded.problems.some(isError) ? [] : settle(loaded, renderers, options);
+  const settled = loaded.problems.some(isError)
+    ? []
+    : settle(loaded, renderers, { ...options, settings });
   const problems = [...loaded.problems, ...settled.flatMap((result) => result.problems)];
   for (const line of new Set(problems.map(formatProblem))) console.error(line);
   if (problems.some(isError)) {

@@ -8,7 +8,7 @@ import { isError, type Problem } from './problem.js';
 import type { Located } from './read.js';
 import { sourceObjects, type FileSource } from './source-objects.js';
 
-export interface SettleOptions extends Pick<Surroundings, 'operatorNamespace'> {
+export interface SettleOptions extends Pick<Surroundings, 'operatorNamespace' | 'settings'> {
   /** For objects that name none. */
   readonly namespace: string;
 }
@@ -40,7 +40,7 @@ export function settle(
       resources: near.resources.map(({ object }) => object),
       sources: sourcesOf(near.sources.map(({ object }) => object)),
     };
-    const warnings = renderer.warnings?.(resource.object) ?? [];
+    const warnings = renderer.warnings?.(resource.object, surroundings) ?? [];
     const problems = [
       ...warnings.map((message) => problemOf(resource, 'warning', message)),
       ...renderer
