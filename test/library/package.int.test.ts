@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { inCheckout } from '../../tools/checkout.js';
 
-const SLOW = 600_000;
+const SLOW = 1_200_000;
 const root = fs.mkdtempSync(join(tmpdir(), 'package-'));
 const source = join(root, 'source');
 
@@ -43,10 +43,13 @@ async function packed() {
   return join(root, tarball.trim());
 }
 
-describe.each([
+// From git, npm first installs every development dependency in order to build. That takes minutes.
+const ORIGINS = [
   ['a tarball', packed],
-  ['a git URL', () => `git+file://${source}`],
-])('from %s', (_, locate) => {
+  ...(process.env.TEST_GIT_INSTALL ? [['a git URL', () => `git+file://${source}`]] : []),
+];
+
+describe.each(ORIGINS)('from %s', (_, locate) => {
   let project;
   const inProject = (command, ...args) => run(project, command, ...args);
 

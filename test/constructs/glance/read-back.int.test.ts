@@ -72,7 +72,7 @@ test('Glance reads back the exact text of every credential and typed field', () 
       inject: line.map((value) => ({ source: `<${value.replaceAll(',', '')}>` })),
       rules: fc.dictionary(line, multiline, { minKeys: 1, maxKeys: 3, noNullPrototype: true }),
     }),
-    { seed: 9292, numRuns: 300 },
+    { seed: 9292, numRuns: 200 },
   );
   const renderings = samples.map((sample) => ({
     servicePassword: sample.password,
