@@ -2,7 +2,7 @@ import { asOsloReads, extraConfigOptions, pluginOptions } from '../common/option
 import type { UserOption } from '../common/options.js';
 import { forbidden, type Rule } from '../schema/rules.js';
 import { knownOptions } from './catalog-rule.js';
-import { fieldThatOwns, PASSWORD_FIELD } from './owned-keys.js';
+import { fieldThatOwns, PASSWORD_FIELD, REJECTED_KEYS } from './owned-keys.js';
 import type { GlanceSpec } from './spec.js';
 
 /** The rules on options that users name freely. */
@@ -31,18 +31,20 @@ function rejectedKeys(
 }
 
 /** oslo.config reads `OS_<SECTION>__<KEY>` before any file. */
+const OWNED_VARIABLES = new Map([
+  ['OS_DATABASE__CONNECTION', 'spec.database'],
+  ...Object.entries(REJECTED_KEYS).flatMap(([owner, sections]) =>
+    Object.entries(sections).flatMap(([section, keys]) =>
+      keys.map((key) => [`OS_${section}__${key}`.toUpperCase(), owner] as const),
+    ),
+  ),
+]);
+
 const rejectedVariables: Rule<GlanceSpec> = {
   reads: [['deployment', 'env']],
   *check({ deployment: { env = [] } }) {
     for (const [index, { name }] of env.entries()) {
-      const [, section = '', key = ''] = /^OS_([A-Z_]+?)__([A-Z_]+)$/.exec(name) ?? [];
-      const owner =
-        name === 'OS_DATABASE__CONNECTION'
-          ? 'spec.database'
-          : fieldThatOwns(
-              section === 'DEFAULT' ? section : section.toLowerCase(),
-              key.toLowerCase(),
-            );
+      const owner = OWNED_VARIABLES.get(name);
       if (owner) {
         const at = ['deployment', 'env', index, 'name'];
         yield forbidden(at, `${name} is managed by the operator; use ${owner}`);

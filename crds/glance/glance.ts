@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { defineKind } from '../define-kind.js';
 import { kinds, namespacedKind } from '../kinds.js';
 import type { Resource, ResourceStatus } from '../object.js';
-import { text } from '../schema/fields.js';
+import { dnsName, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { invalid, warning, withRules, type Rule } from '../schema/rules.js';
 import { configRules } from './config-rules.js';
@@ -42,7 +42,7 @@ const usableName: Rule<GlanceResource> = {
         `must have at most ${MAX_NAME_LENGTH} characters, so that the CronJob <name>-db-purge fits in 52`,
       );
     }
-    if (/^\d|\./.test(name)) {
+    if (dnsName.safeParse(name).success && /^\d|\./.test(name)) {
       yield warning(at, 'also names the Service, which must start with a letter and have no dot');
     }
   },

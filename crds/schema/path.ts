@@ -19,9 +19,9 @@ export function valueAt(root: unknown, path: Path): unknown {
   );
 }
 
-/** Keeps a user's text on one line of a message, and out of a terminal's control. */
+/** Keeps a user's text on one line of a message, visible, and out of a terminal's control. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029]/gu, (character) => {
+  return text.replace(/[\p{Cc}\u00A0\u200B\u2028-\u202E\uFEFF]/gu, (character) => {
     const short = JSON.stringify(character).slice(1, -1);
     if (short !== character) return short;
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -20,9 +20,12 @@ const TYPE_NAMES: Record<string, string> = {
   string: 'text',
 };
 
+// Compiling a parser costs more than it saves on one resource at a time.
+const PARSING = { error: explain, reportInput: true, jitless: true };
+
 /** Checks types, bounds and patterns. No message repeats a text value, which could be a secret. */
 export function checkShape({ schema }: Field, value: unknown): Shape {
-  const issues = schema.safeParse(value, { error: explain, reportInput: true }).error?.issues ?? [];
+  const issues = schema.safeParse(value, PARSING).error?.issues ?? [];
   const malformed = issues.filter(isMalformed);
   // zod goes on to check the length of a list that should have been text, and the like.
   const paths = new Set(malformed.map(({ path }) => JSON.stringify(path)));

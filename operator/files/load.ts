@@ -37,15 +37,20 @@ export async function admitObjects(reading: Reading, families: readonly Family[]
     }
   }
 
+  function passOver(located: Located): void {
+    const miss = nearMiss(located.object, served);
+    const severity = !miss || miss.cause === 'Warning' ? 'warning' : 'error';
+    if (miss)
+      report(located, severity, [
+        { field: miss.at.join('.'), path: miss.at, message: miss.message },
+      ]);
+    if (severity !== 'error') others.push(located);
+  }
+
   for (const located of reading.objects) {
     const kind = served.find((candidate) => isKind(located.object, candidate));
     if (!kind) {
-      const miss = nearMiss(located.object, served);
-      const found = miss
-        ? [{ field: miss.at.join('.'), path: miss.at, message: miss.message }]
-        : [];
-      report(located, miss?.cause === 'Warning' ? 'warning' : 'error', found);
-      if (!miss || miss.cause === 'Warning') others.push(located);
+      passOver(located);
       continue;
     }
     const { violations, notes = [], candidate } = kind.admit(withName(located.object), CREATE);

@@ -32,14 +32,21 @@ export async function readObjects(paths: readonly string[]): Promise<Reading> {
   };
   for (const path of new Set(paths)) {
     for (const file of await filesOf(path).catch(giveUp(path))) {
-      const name = file === STDIN ? '<stdin>' : file;
+      const name = nameOf(file);
       await readText(file).then((text) => readings.push(parseObjects(text, name)), giveUp(name));
     }
   }
-  return {
-    objects: readings.flatMap(({ objects }) => objects),
-    problems: readings.flatMap(({ problems }) => problems),
-  };
+  const objects = readings.flatMap((reading) => reading.objects);
+  const problems = readings.flatMap((reading) => reading.problems);
+  // A failed export leaves nothing, and must not pass for a good one.
+  if (objects.length + problems.length === 0) {
+    problems.push({
+      severity: 'error',
+      file: paths.map(nameOf).join(', '),
+      message: 'holds no objects',
+    });
+  }
+  return { objects, problems };
 }
 
 export function parseObjects(text: string, file: string): Reading {
@@ -80,6 +87,10 @@ export function parseObjects(text: string, file: string): Reading {
     }
   }
   return { objects, problems };
+}
+
+function nameOf(file: string): string {
+  return file === STDIN ? '<stdin>' : file;
 }
 
 function flawOf(object: unknown): string | undefined {

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { MAX_BYTES, MAX_SIZE } from './limits.js';
+import { hasTooManyEntries, MAX_BYTES, MAX_ENTRIES, MAX_SIZE } from './limits.js';
 import { Unreadable } from './problem.js';
 
 export const STDIN = '-';
@@ -36,7 +36,11 @@ export async function readText(file: string): Promise<string> {
   }
   // UTF-16 without a byte-order mark decodes, into text that is half NULs.
   if (text.includes('\0')) throw new Unreadable(NOT_UTF8);
-  return text.replace(/\r\n?/g, '\n');
+  text = text.replace(/\r\n?/g, '\n');
+  if (hasTooManyEntries(text)) {
+    throw new Unreadable(`has more than the limit of ${MAX_ENTRIES} lines and list items`);
+  }
+  return text;
 }
 
 async function readBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {

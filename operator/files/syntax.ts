@@ -1,4 +1,12 @@
-import { Composer, Lexer, LineCounter, Parser, type CST, type ParsedNode } from 'yaml';
+import {
+  Composer,
+  Lexer,
+  LineCounter,
+  Parser,
+  type CST,
+  type ParsedNode,
+  type YAMLError,
+} from 'yaml';
 import { lenientLexer } from './lenient-lexer.js';
 import { MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { Unreadable } from './problem.js';
@@ -18,6 +26,20 @@ const MAX_STACK = MAX_DEPTH + 2;
 
 /** kubectl needs no space between a closing quote and a comment. */
 const TIGHT_COMMENT = 'Comments must be separated';
+
+/** What pasting from a page or a chat leaves behind. The parser sees only the damage. */
+const PASTED: readonly [RegExp, string][] = [
+  [/^\s*```/, 'remove the Markdown fence (```)'],
+  [/\u00A0/, 'replace the no-break space (U+00A0) with a space'],
+  [/^\s*\/[/*]/, 'comments start with "#", and JSON has none'],
+];
+
+function explain({ message, pos: [offset] }: YAMLError, { text, firstLine }: Piece): Unreadable {
+  const index = text.slice(0, offset).split('\n').length - 1;
+  const line = text.split('\n')[index] ?? '';
+  const cause = PASTED.find(([pattern]) => pattern.test(line))?.[1] ?? message;
+  return new Unreadable(`invalid YAML: ${cause}`, firstLine + index);
+}
 
 export function parseTree(piece: Piece): Tree {
   if (/^---[ \t]*[^\s#]/.test(piece.text)) {
@@ -47,13 +69,7 @@ export function parseTree(piece: Piece): Tree {
   // The strict lexer's error is the one to show: it is near an open bracket, not at the file's end.
   const strict = compose(new Lexer());
   const { document, ignored, error } = strict.error ? compose(lenientLexer()) : strict;
-  if (error && strict.error) {
-    const { message, pos } = strict.error;
-    throw new Unreadable(
-      `invalid YAML: ${message}`,
-      text.slice(0, pos[0]).split('\n').length - 1 + piece.firstLine,
-    );
-  }
+  if (error) throw explain(strict.error ?? error, { ...piece, text });
   if (ignored) {
     const message = 'kubectl ignores what follows "..."; start the next document with "---"';
     throw new Unreadable(message, lineAt(ignored.range[0]));

@@ -79,7 +79,9 @@ export async function startWebhookServer(options: WebhookServerOptions): Promise
   await once(server.listen(port, host), 'listening');
   return {
     port: (server.address() as AddressInfo).port,
-    close: async () => void (await once(server.close(), 'close')),
+    async close() {
+      await once(server.close(), 'close');
+    },
   };
 }
 

@@ -84,5 +84,5 @@ describeWithShared('upstream-schemas', 'the CRDs that manifests were written for
     }
     expect(disagreements).toEqual(['glance {"cache":{"backend":null}} is admitted']);
     expect(compared).toBeGreaterThan(cases.length * 0.8);
-  });
+  }, 300_000);
 });

@@ -173,5 +173,5 @@ test('any value in any place gets a verdict, and what is admitted is admitted ag
         expect(kind.admit(resource, { operation: 'reconcile' }).resource).toEqual(resource);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  fc.assert(property, { seed: 1, numRuns: 600 });
 });

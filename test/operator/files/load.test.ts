@@ -171,6 +171,16 @@ describe('between resources', () => {
   });
 });
 
+test.each([
+  ['```yaml\nkind: Glance\n', /^a.yaml:1: .*Markdown fence/],
+  ['# pasted\napiVersion:\u00A0v1\nkind: Secret\n', /^a.yaml:2: .*no-break space/],
+  ['// exported\n{"kind": "Glance"}\n', /^a.yaml:1: .*JSON has none/],
+  ['kind: A\nlist: [a\nb: c\nd: e\n', /^a.yaml:3: invalid YAML/],
+  ['# nothing\n---\n', /holds no objects/],
+])('%j is refused with its cause', async (text, message) => {
+  expect(await linesOf(text)).toEqual([expect.stringMatching(message)]);
+});
+
 test('a key written twice gets a warning', async () => {
   expect(await linesOf(other('data: {}\ndata: {}'))).toEqual([
     'a.yaml:4: warning: "data" replaces the same key on line 3',
@@ -199,6 +209,7 @@ describe('limits', () => {
 
   test.each([
     ['size', `#${' '.repeat(MAX_BYTES)}`, 'larger than the limit of 16 MiB'],
+    ['content', other(`a: [${'b,'.repeat(1_000_000)}]`), 'limit of 500000 lines and list items'],
     ['nesting', other(`a: ${nested(MAX_DEPTH)}`), 'limit of 200 levels'],
     ['endless nesting', '['.repeat(5_000_000), 'limit of 200 levels'],
     ['nesting by indentation', `${'- '.repeat(100_000)}a`, 'limit of 200 levels'],
