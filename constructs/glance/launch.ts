@@ -32,9 +32,6 @@ export interface Launch {
 
 const POD_IPS = { name: 'POD_IPS', valueFrom: { fieldRef: { fieldPath: 'status.podIPs' } } };
 
-/** Eventlet cannot ask a client to leave, so one that kept its connection would outstay a drain. */
-const NO_KEEP_ALIVE = { name: environmentName('DEFAULT', 'http_keepalive'), value: 'false' };
-
 /**
  * The server's command line, behind a short script: only the pod knows whether it has an IPv6
  * address, and listening on `::` fails where the kernel has no IPv6.
@@ -52,7 +49,8 @@ export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Laun
         ...start(`case "$POD_IPS" in *:*) export ${bindHost}=:: ;; esac`, 'exec "$@"'),
         ...['glance-api', '--config-dir', paths.config, '--config-dir', paths.backends],
       ],
-      env: [POD_IPS, ...(spec.extraConfig?.DEFAULT?.http_keepalive ? [] : [NO_KEEP_ALIVE])],
+      // Eventlet cannot ask a client to leave, so one that kept its connection would outstay a drain.
+      env: [POD_IPS, ...optionDefault(spec, 'DEFAULT', 'http_keepalive', 'false')],
       backendsPaths: [paths.backends],
     };
   }
@@ -71,9 +69,16 @@ export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Laun
       { name: 'OS_GLANCE_CONFIG_DIR', value: paths.config },
       // An embedded Python does not fall back to UTF-8, and would fail to read such config.
       { name: 'LANG', value: 'C.UTF-8' },
+      // Image conversion starts `sys.executable`, which here is uWSGI.
+      ...optionDefault(spec, 'wsgi', 'python_interpreter', 'python3'),
     ],
     backendsPaths: [paths.backends, paths.wsgiConfig],
   };
+}
+
+/** Sets an option through the environment, which would beat `extraConfig` if that set it too. */
+function optionDefault(spec: GlanceSpec, section: string, key: string, value: string): EnvVar[] {
+  return spec.extraConfig?.[section]?.[key] ? [] : [{ name: environmentName(section, key), value }];
 }
 
 /** `[DEFAULT] workers`, which only the eventlet server reads. */

@@ -55,7 +55,12 @@ beforeAll(async () => {
 afterAll(() => mirror.close());
 
 test('the default filter refuses the mirror', async () => {
-  await expect(importFrom('/disk.raw')).rejects.toThrow(/400.*does not pass filtering/s);
+  // The client hides a refusal, and exits 0.
+  const id = await importFrom('/disk.raw');
+  expect(await glance.kubectl('logs', `deployment/${glance.name}`)).toMatch(
+    new RegExp(`POST /v2/images/${id}/import .* 400\\)`),
+  );
+  expect(await glance.images.show(id)).toMatchObject({ status: 'queued' });
   expect(requested).toEqual([]);
 });
 

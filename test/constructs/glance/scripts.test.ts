@@ -59,6 +59,13 @@ describe('start', () => {
     expect(envOf(render({ extraConfig }).api)).not.toHaveProperty('OS_DEFAULT__HTTP_KEEPALIVE');
   });
 
+  test('under uWSGI, image conversion is told where Python is, unless extraConfig does', () => {
+    const extraConfig = { wsgi: { python_interpreter: '/opt/python' } };
+    const interpreter = (spec) => envOf(render(spec).api).OS_WSGI__PYTHON_INTERPRETER;
+    expect(interpreter(UWSGI)).toBe('python3');
+    expect(interpreter({ ...UWSGI, extraConfig })).toBeUndefined();
+  });
+
   test('a restarted container no longer counts as draining', () => {
     write('dev/shm/glance-draining', '');
     run(render(UWSGI).api.command, { uwsgi: '' }, { POD_IPS: '' });

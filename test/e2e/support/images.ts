@@ -38,7 +38,11 @@ export class Images extends OpenStack {
   }
 
   async becomes(id: string, fields: Record<string, unknown>): Promise<void> {
-    await soon(async () => expect(await this.show(id)).toMatchObject(fields));
+    await soon(async () => {
+      const image = await this.show(id);
+      if (!image.os_glance_failed_import) expect(image).toMatchObject(fields);
+    });
+    expect(await this.show(id)).toMatchObject(fields);
   }
 
   /** Returns once the headers have come. The body flows only as fast as it is read. */
