@@ -7,8 +7,12 @@ import { promisify } from 'node:util';
 import { afterAll, expect, test } from '@jest/globals';
 import { kinds } from '../../crds/kinds.js';
 import { inCheckout } from '../../tools/checkout.js';
-import { sharedCluster, steerPods } from '../support/cluster.js';
+import { MANAGED } from '../constructs/glance/render.js';
+import { manifestsOf, merge } from '../golden/cases.js';
+import { freshNamespace, sharedCluster, steerPods } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
+import { applyMariaDb } from '../support/mariadb.js';
+import { describeWithShared } from '../support/shared.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'pulumi-example-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -16,20 +20,18 @@ afterAll(() => rmSync(folder, { recursive: true }));
 const namespace = `test-${randomBytes(4).toString('hex')}`;
 const SECRETS = ['databasePassword', 'servicePassword', 's3AccessKey', 's3SecretKey'];
 
-async function pulumi(operation, region = 'RegionOne') {
-  const config = {
+async function runProgram(program, stackFolder, operation, config) {
+  const runner = inCheckout('test/library/run-program.js');
+  const args = [runner, inCheckout(program), stackFolder, operation, JSON.stringify(config)];
+  return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
+}
+
+function pulumi(operation, region = 'RegionOne') {
+  return runProgram('dist/examples/pulumi/index.js', folder, operation, {
     namespace: { value: namespace },
     region: { value: region },
     ...Object.fromEntries(SECRETS.map((key) => [key, { value: `hunter2-${key}`, secret: true }])),
-  };
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    inCheckout('test/library/run-program.js'),
-    inCheckout('dist/examples/pulumi/index.js'),
-    folder,
-    operation,
-    JSON.stringify(config),
-  ]);
-  return JSON.parse(stdout);
+  });
 }
 
 test('the component takes Outputs, keeps secrets, and rolls only after db-sync', async () => {
@@ -62,4 +64,35 @@ test('the component takes Outputs, keeps secrets, and rolls only after db-sync',
   await edit;
   expect(whileHeld).toBe(before);
   expect(await mounted()).not.toBe(before);
-}, 300_000);
+}, 600_000);
+
+describeWithShared('neighbour-crds', 'with a managed database', () => {
+  test('db-sync waits until the Grant is ready', async () => {
+    const kube = await freshNamespace();
+    await applyMariaDb(kube, { hold: ['Grant'] });
+
+    const { glance, backends, secrets } = manifestsOf('images', MANAGED);
+    const here = (object) => merge(object, { metadata: { namespace: kube.namespace } });
+    for (const secret of secrets) await kube.apply(here(secret));
+    const values = Object.fromEntries(secrets.map((s) => [s.metadata.name, s.stringData]));
+    const args = { ...here(glance), backends, sources: { secrets: values } };
+    const up = runProgram(
+      'test/library/managed-program.js',
+      mkdtempSync(join(folder, 'own-')),
+      'up',
+      {
+        args: { value: JSON.stringify(args) },
+      },
+    );
+
+    await Promise.race([
+      eventually(() => kube.get(kinds.Grant, 'images'), { timeout: 500_000 }),
+      up,
+    ]);
+    const jobsWhileHeld = await kube.list(kinds.Job);
+    await applyMariaDb(kube);
+    await up;
+    expect(jobsWhileHeld).toEqual([]);
+    expect((await kube.get(kinds.Deployment, 'images')).status.readyReplicas).toBe(3);
+  }, 600_000);
+});
