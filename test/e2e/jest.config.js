@@ -9,6 +9,6 @@ export default {
   // Every file runs an operator and Glance pods, which is as much as a small machine takes.
   maxWorkers: 1,
   testEnvironment: '<rootDir>/support/environment.js',
-  testTimeout: 900_000,
+  testTimeout: 1_800_000,
   verbose: true,
 };

@@ -89,6 +89,8 @@ export class Glance {
       expect(await this.problems()).toBe('');
       expect(status?.observedGeneration).toBe(metadata.generation);
       expect((await this.pods()).filter((pod) => pod.metadata.deletionTimestamp)).toEqual([]);
+      // The status lags a lost pod, and the Service's rules lag a new one.
+      (await this.images.get('?limit=1')).resume();
     });
   }
 

@@ -12,7 +12,7 @@ export const QUOTA = { 'requests.cpu': '2', 'requests.memory': '8Gi', 'limits.me
 
 /** Real pods start slowly on a busy machine. */
 export function soon<T>(attempt: () => T | Promise<T>) {
-  return eventually(attempt, { timeout: 300_000 });
+  return eventually(attempt, { timeout: 600_000 });
 }
 
 export function uniqueName(): string {
