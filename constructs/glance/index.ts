@@ -39,4 +39,4 @@ export { GlanceNetworkPolicy, type GlanceNetworkPolicyProps } from './network-po
 export { fileNames } from './paths.js';
 export { endpointOf, localEndpoint, replicaRange } from './resource.js';
 export { GlanceRoute } from './route.js';
-export { defaultBackend, readStore } from './stores/index.js';
+export { defaultBackend, keyProblems, readStore } from './stores/index.js';

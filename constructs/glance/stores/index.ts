@@ -39,6 +39,17 @@ export function readStore(
   return { ...spec.extraOptions, ...literalOptions(STORE_TYPES[spec.type].options(spec, sources)) };
 }
 
+/** For backends that {@link readStore} accepts: the keys that Glance itself will fail on. */
+export function keyProblems(
+  backends: readonly GlanceBackendResource[],
+  sources: Sources,
+  release: string,
+): string[] {
+  return backends.flatMap(
+    ({ spec }) => STORE_TYPES[spec.type].keyProblem?.(spec, sources, release) ?? [],
+  );
+}
+
 /** The items of `enabled_backends`. */
 export function enabledBackends(backends: readonly GlanceBackendResource[]): string[] {
   return backends

@@ -1,8 +1,15 @@
-import { S3_CREDENTIAL_KEYS } from '../../../crds/glance/index.js';
+import { compareReleases, S3_CREDENTIAL_KEYS } from '../../../crds/glance/index.js';
 import { portOfUrl } from '../../config/endpoints.js';
 import { readSecret } from '../../config/sources.js';
 import { unlessEmpty } from '../pod.js';
 import type { StoreType } from './store-type.js';
+
+/** Before 2026.2, Glance keeps the key in each image's URL, unescaped, and parses it back. */
+function unusableCharacters(release: string): string[] {
+  if (compareReleases(release, '2026.2') >= 0) return [];
+  const delimiters = ['@', ':', '?', '#', '[', ']'];
+  return compareReleases(release, '2026.1') >= 0 ? delimiters : ['/', ...delimiters];
+}
 
 export const s3Store: StoreType = {
   driver: 's3',
@@ -21,6 +28,21 @@ export const s3Store: StoreType = {
       s3_store_large_object_size: s3.largeObjectSize,
       s3_store_large_object_chunk_size: s3.largeObjectChunkSize,
     };
+  },
+
+  keyProblem({ s3 }, sources, release) {
+    if (!s3) return undefined;
+    const secret = s3.credentialsSecretRef.name;
+    const unusable = unusableCharacters(release);
+    const key = Object.values(S3_CREDENTIAL_KEYS).find((each) => {
+      const value = readSecret(sources, secret, each, 'file');
+      return unusable.some((character) => value.includes(character));
+    });
+    return (
+      key &&
+      `${key} in Secret "${secret}" holds one of ${unusable.join(' ')}, with which Glance ` +
+        `${release} cannot read images and may damage their locations; use another key`
+    );
   },
 
   ports({ s3 }) {

@@ -11,6 +11,8 @@ export interface StoreType {
    * @throws InputError if a credential is absent or cannot be written to a file.
    */
   options(spec: GlanceBackendSpec, sources: Sources): Literals;
+  /** Why this release of Glance cannot use credentials that {@link options} accepts, if so. */
+  keyProblem?(spec: GlanceBackendSpec, sources: Sources, release: string): string | undefined;
   /** The TCP ports that Glance must be able to reach. */
   ports(spec: GlanceBackendSpec): number[];
 }

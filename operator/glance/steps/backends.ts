@@ -1,5 +1,5 @@
 import { attempt, InputError } from '../../../constructs/config/input-error.js';
-import { defaultBackend, readStore } from '../../../constructs/glance/index.js';
+import { defaultBackend, keyProblems, readStore } from '../../../constructs/glance/index.js';
 import {
   glanceBackendKind,
   type GlanceBackendResource,
@@ -43,8 +43,10 @@ export function chooseBackends(draft: GlanceDraft): GlanceBackendResource[] | un
     return undefined;
   }
 
-  if (skipped.length > 0) report(draft, 'WaitingForBackends', [], skipped);
-  else draft.pass(conditions.backends, 'AllBackendsProjected', `serving ${ids.join(', ')}`);
+  const notes = warnOfKeys(draft, usable);
+  const serving = [`serving ${ids.join(', ')}`, ...notes].join('; ');
+  if (skipped.length > 0) report(draft, 'WaitingForBackends', notes, skipped);
+  else draft.pass(conditions.backends, 'AllBackendsProjected', serving);
   for (const id of recordedStores(draft).filter((each) => !attached.includes(each))) {
     draft.announce(
       'Warning',
@@ -71,14 +73,27 @@ function sort({ observed: { backends, sources } }: GlanceDraft) {
 }
 
 function report(draft: GlanceDraft, reason: string, notes: string[], skipped: Skipped[]): void {
-  const reported = conditionOf(draft.resource, conditions.backends)?.message ?? '';
   const lines = skipped.map(
     ({ backend, cause }) => `GlanceBackend "${backend.metadata.name}" cannot be used: ${cause}`,
   );
-  for (const line of lines.filter((each) => !reported.includes(each))) {
-    draft.announce('Warning', 'GlanceBackendSkipped', line);
-  }
+  announceOnce(draft, 'GlanceBackendSkipped', lines);
   draft.fail(conditions.backends, reason, [...lines, ...notes].join('; '));
+}
+
+/** Only a warning, because the user's image may carry a fix. */
+function warnOfKeys(draft: GlanceDraft, backends: readonly GlanceBackendResource[]): string[] {
+  const release = draft.resource.spec.openStackRelease;
+  const problems = [...new Set(keyProblems(backends, draft.observed.sources, release))];
+  announceOnce(draft, 'UnsupportedS3Key', problems);
+  return problems;
+}
+
+/** For lines that go into the condition's message, which is how the next pass knows them. */
+function announceOnce(draft: GlanceDraft, reason: string, lines: readonly string[]): void {
+  const reported = conditionOf(draft.resource, conditions.backends)?.message ?? '';
+  for (const line of lines.filter((each) => !reported.includes(each))) {
+    draft.announce('Warning', reason, line);
+  }
 }
 
 /** A new resource that inherits stores gives their backends a while to arrive. */
