@@ -158,8 +158,9 @@ export class Engine {
     const secrets = work.writes.flatMap(({ child }) => secretValuesOf(child.manifest));
     const refusals = new Map([...passage.refusals].map(([id, why]) => [id, mask(why, secrets)]));
     const failed = error !== undefined && refusals.size === 0;
-    // A stored salt may be as corrupt as the rest of its checkpoint.
-    this.#salt = failed ? undefined : (this.#salt ?? checkpoint?.salt);
+    // The checkpoint or its salt may be why Pulumi failed, and the next run does as well without.
+    const suspect = failed && passage.setback === undefined;
+    this.#salt = suspect ? undefined : (this.#salt ?? checkpoint?.salt);
     onRun?.({
       owner,
       cause,
@@ -173,10 +174,9 @@ export class Engine {
     if (cause !== 'teardown') {
       const receipts = receiptsAfter(update, passage, error === undefined);
       this.#receipts.set(owner.uid, receipts);
-      // The checkpoint may be why Pulumi failed, and the next run does as well without one.
-      await store.save(owner, { receipts, checkpoint: failed ? undefined : checkpoint });
+      await store.save(owner, { receipts, checkpoint: suspect ? undefined : checkpoint });
     }
-    if (failed) throw new Error(`Pulumi failed: ${mask(error, secrets)}`);
+    if (failed) throw new Error(`Pulumi failed: ${mask(passage.setback ?? error, secrets)}`);
     return { work, answers: [...passage.answers.values()], refusals };
   }
 }

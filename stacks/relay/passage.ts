@@ -3,7 +3,7 @@ import { type FieldPath, idOf } from '../../constructs/child.js';
 import type { Kind } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
 import { type ApiClient, objectPath } from '../api/client.js';
-import { ApiError } from '../api/errors.js';
+import { ApiError, messageOf } from '../api/errors.js';
 import type { Request, Response } from '../api/transport.js';
 import { fieldAt } from '../fields.js';
 
@@ -27,6 +27,8 @@ export class Passage {
   readonly deleted = new Set<string>();
   /** The server's reason for each refusal, by child id. */
   readonly refusals = new Map<string, string>();
+  /** The last failure that said nothing about a child. It explains more than Pulumi's error. */
+  setback?: string;
   readonly #permits: Map<string, Permit>;
 
   constructor(
@@ -46,10 +48,13 @@ export class Passage {
       // A finalizer would otherwise keep the provider waiting for ten minutes.
       return this.deleted.has(id) ? failure(404, `${id} is deleted`) : this.client.send(request);
     }
-    const response = await this.#change(permit, request);
-    if (response.status < 300 || TRANSIENT.includes(response.status)) return response;
+    const response = await this.#change(permit, request).catch((error: unknown) =>
+      failure(502, messageOf(error)),
+    );
+    if (response.status < 300) return response;
     const { message } = ApiError.fromResponse(response.status, response.body);
-    this.refusals.set(id, message);
+    if (TRANSIENT.includes(response.status)) this.setback = message;
+    else this.refusals.set(id, message);
     // The provider retries a 404 for a minute, in case the kind or the namespace turns up.
     return failure(422, message);
   }

@@ -2,17 +2,15 @@ import { availableParallelism, totalmem } from 'node:os';
 import type { Passage } from '../relay/passage.js';
 import type { Relay } from '../relay/relay.js';
 import type { Run, RunResult } from './run.js';
-import { Worker } from './worker.js';
+import { Worker, type WorkerOptions } from './worker.js';
 
-export interface PoolOptions {
+export interface PoolOptions extends WorkerOptions {
   /** How many runs may be under way at once. */
   readonly size: number;
   /** Whether to keep a run started ahead for a while after each run. @default true */
   readonly spares?: boolean;
   /** @default two minutes */
   readonly deadlineMs?: number;
-  /** The compiled `worker-main`. @default the one beside this module */
-  readonly entry?: URL;
 }
 
 export type Runner = (run: Run, passphrase: string, passage: Passage) => Promise<RunResult>;
@@ -94,10 +92,7 @@ export class Pool {
   }
 
   #spawn(): Worker {
-    return new Worker(
-      this.#options.entry ?? new URL('worker-main.js', import.meta.url),
-      this.relay.openDoor(),
-    );
+    return new Worker(this.relay.openDoor(), this.#options);
   }
 
   #shrink(): void {

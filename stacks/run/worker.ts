@@ -8,17 +8,25 @@ import { prepareEnvironment } from './environment.js';
 import type { RunRequest, RunResult } from './run.js';
 import { killSession } from './session.js';
 
+export interface WorkerOptions {
+  /** The compiled `worker-main`. @default the one beside this module */
+  readonly entry?: URL;
+  /** Holds each worker's scratch folder. @default the system's temporary folder */
+  readonly folder?: string;
+}
+
 /** The operator's handle on one worker process. */
 export class Worker {
-  readonly #home = mkdtempSync(join(tmpdir(), 'glance-operator-'));
+  readonly #home: string;
   readonly #process: ChildProcess;
   #settle?: (result: RunResult) => void;
   #alive = true;
 
   constructor(
-    entry: URL,
     private readonly door: Door,
+    { entry = new URL('worker-main.js', import.meta.url), folder = tmpdir() }: WorkerOptions,
   ) {
+    this.#home = mkdtempSync(join(folder, 'glance-operator-'));
     this.#process = fork(entry, {
       // A session of its own is what lets us find all that it starts.
       detached: true,

@@ -3,6 +3,8 @@ import { kinds } from '../../crds/kinds.js';
 import type { Client } from './cluster.js';
 import { eventually } from './eventually.js';
 
+export { secretOf } from '../../tools/rig/glance.js';
+
 type KindOf = { apiVersion: string; kind: string };
 
 export function conditionIn(resource, type: string) {
@@ -43,8 +45,4 @@ export async function eventsOf(kube: Client, { kind }: KindOf, name: string) {
   return (await kube.list(kinds.Event))
     .filter(({ involvedObject }) => involvedObject.kind === kind && involvedObject.name === name)
     .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
-}
-
-export function secretOf(name: string, stringData: Record<string, string>) {
-  return { apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData };
 }

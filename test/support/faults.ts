@@ -1,0 +1,91 @@
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+import { expect } from '@jest/globals';
+import { readKubeconfig, writeKubeconfig } from '../../tools/cluster/kubeconfig.js';
+import { freePort, type NamespaceClient } from './cluster.js';
+import { eventually } from './eventually.js';
+
+const apiVersion = 'admissionregistration.k8s.io/v1';
+
+/**
+ * Makes the API server refuse writes in this namespace to objects of this name, and resolves to
+ * the function that lifts the ban. `message` is CEL.
+ */
+export async function refuse(kube: NamespaceClient, name: string, message = "'not on my watch'") {
+  const metadata = { name: `${kube.namespace}-${name}` };
+  const rule = {
+    apiGroups: ['*'],
+    apiVersions: ['*'],
+    resources: ['*'],
+    operations: ['CREATE', 'UPDATE'],
+  };
+  await kube.apply({
+    apiVersion,
+    kind: 'ValidatingAdmissionPolicy',
+    metadata,
+    spec: {
+      matchConstraints: { resourceRules: [rule], namespaceSelector: selectorOf(kube) },
+      validations: [
+        { expression: `object.metadata.name != '${name}'`, messageExpression: message },
+      ],
+    },
+  });
+  const binding = { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata };
+  await kube.apply({
+    ...binding,
+    spec: { policyName: metadata.name, validationActions: ['Deny'] },
+  });
+  const attempt = () =>
+    kube.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } }, { dryRun: 'All' });
+  await eventually(() => expect(attempt()).rejects.toThrow());
+  return async () => {
+    await kube.delete(binding, metadata.name);
+    await eventually(attempt);
+  };
+}
+
+export function selectorOf({ namespace }: NamespaceClient) {
+  return { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+}
+
+/** A loopback line to an API server that a test can cut, or leave open and silent. */
+export async function faultyLine(kubeconfig: string) {
+  const credentials = readKubeconfig(kubeconfig);
+  const upstreamPort = Number(new URL(credentials.server).port);
+  const sockets = new Set<Socket>();
+  let mode: 'up' | 'silent' | 'down' = 'up';
+  let connections = 0;
+  const track = (socket: Socket) => {
+    sockets.add(
+      socket.on('error', () => socket.destroy()).on('close', () => sockets.delete(socket)),
+    );
+    return socket;
+  };
+  const server = createServer((client) => {
+    connections++;
+    track(client);
+    if (mode === 'down') client.destroy();
+    if (mode === 'up') client.pipe(track(connect(upstreamPort, '127.0.0.1'))).pipe(client);
+  });
+  const port = await freePort();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  return {
+    kubeconfig: writeKubeconfig(`${kubeconfig}.${port}`, {
+      ...credentials,
+      server: `https://127.0.0.1:${port}`,
+    }),
+    connections: () => connections,
+    /** Connections that fell silent stay so. */
+    set(next: typeof mode) {
+      mode = next;
+      for (const socket of sockets) {
+        if (next === 'down') socket.destroy();
+        if (next === 'silent') socket.unpipe();
+      }
+    },
+    close() {
+      this.set('down');
+      server.close();
+    },
+  };
+}

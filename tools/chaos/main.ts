@@ -1,0 +1,45 @@
+// `npm run chaos`: installs, edits, upgrades and deletes a Glance while things break around it.
+import { randomInt } from 'node:crypto';
+import { InvalidArgumentError, program } from 'commander';
+import { messageOf } from '../../stacks/api/errors.js';
+import { startLocalCluster } from '../cluster/local-cluster.js';
+import { neighbourCrds, ownCrds } from '../cluster/manifests.js';
+import { useToolchain } from '../setup/toolchain.js';
+import { ChaosRun } from './run.js';
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const { faults, seed } = program
+  .name('npm run chaos --')
+  .option('--faults <count>', 'how many faults to inflict', wholeNumber, 6)
+  .option(
+    '--seed <number>',
+    'repeats the faults of an earlier run, though not their timing',
+    wholeNumber,
+    randomInt(2 ** 31),
+  )
+  .parse()
+  .opts<{ faults: number; seed: number }>();
+
+await useToolchain();
+const mariaDbCrds = neighbourCrds().filter(({ metadata }) => metadata.name.endsWith('mariadb.com'));
+console.log(`${faults} faults with seed ${seed}, on a local cluster with simulated pods.`);
+if (mariaDbCrds.length === 0)
+  console.log('Skipping the managed database: SHARED_DIR has no MariaDB CRDs.');
+
+const cluster = await startLocalCluster({ crds: [...ownCrds(), ...mariaDbCrds] });
+const run = new ChaosRun(cluster, mariaDbCrds.length > 0);
+try {
+  await run.play(faults, seed).finally(() => run.stop());
+  console.table(Object.fromEntries(run.tally));
+  console.log(`Survived ${faults} faults.`);
+} catch (error) {
+  console.error(`${run.operator.lines.slice(-20).join('\n')}\n\n${messageOf(error)}`);
+  console.error(`\nFailed. Repeat with: npm run chaos -- --faults=${faults} --seed=${seed}`);
+  process.exitCode = 1;
+} finally {
+  await cluster.stop();
+}

@@ -1,0 +1,77 @@
+import { deepStrictEqual, ok } from 'node:assert';
+import { CONFIG_BASE_LABEL } from '../../constructs/config/objects.js';
+import type { GlanceResource } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import { uses } from '../../operator/workloads/state.js';
+import { fieldAt } from '../../stacks/fields.js';
+import type { Client } from '../cluster/client.js';
+import { childrenIn, GLANCE, stateOf } from '../rig/glance.js';
+
+export const MARIADB_KINDS = [kinds.Database, kinds.User, kinds.Grant];
+
+/** The cluster, less what differs from run to run even without a fault. */
+export interface Snapshot {
+  readonly glance: unknown;
+  readonly children: Readonly<Record<string, unknown>>;
+  /** Finished Jobs and old config, which are rightly not made again once deleted. */
+  readonly history: readonly string[];
+  readonly stateIsLeft: boolean;
+}
+
+export async function snapshotOf(kube: Client, withMariaDb: boolean): Promise<Snapshot> {
+  const glance = await kube.find<GlanceResource>(GLANCE, 'glance');
+  const all = await childrenIn(kube, 'glance', withMariaDb ? MARIADB_KINDS : []);
+  const deployment = all['Deployment/glance'];
+  const isHistory = (child: KubeObject): boolean =>
+    child.kind === kinds.Job.kind ||
+    (CONFIG_BASE_LABEL in (child.metadata.labels ?? {}) &&
+      !(deployment && uses(deployment, child)));
+  const entries = Object.entries(all);
+  return {
+    glance: glance && {
+      ...glance.status,
+      finalizers: glance.metadata.finalizers,
+      conditions: glance.status?.conditions?.map(({ type, reason }) => `${type} ${reason}`).sort(),
+    },
+    children: Object.fromEntries(
+      entries
+        .filter(([, child]) => !isHistory(child))
+        .map(([id, child]) => [id, contentOf(child, glance)]),
+    ),
+    history: entries.filter(([, child]) => isHistory(child)).map(([id]) => id),
+    stateIsLeft: !glance && (await stateOf(kube)) !== undefined,
+  };
+}
+
+/** Throws at the first difference. */
+export function compare(actual: Snapshot, expected: Snapshot): void {
+  deepStrictEqual({ ...actual, history: [] }, { ...expected, history: [] });
+  // Which old versions a run went through depends on its timing; how many may stay does not.
+  for (const kind of ['ConfigMap', 'Secret']) {
+    const old = actual.history.filter((id) => id.startsWith(`${kind}/`));
+    ok(old.length <= (expected.glance ? MOST_OLD_VERSIONS : 0), `left over: ${old.join(', ')}`);
+  }
+  const jobs = actual.history.filter((id) => id.startsWith('Job/'));
+  deepStrictEqual(
+    jobs.filter((id) => !expected.history.includes(id)),
+    [],
+  );
+}
+
+/** Three of history, and two that finished Jobs still name: db-sync's and the last upgrade's. */
+const MOST_OLD_VERSIONS = 5;
+
+function contentOf(child: KubeObject, owner: KubeObject | undefined): unknown {
+  const { clusterIP, clusterIPs, ...spec } = (fieldAt(child, ['spec']) ?? {}) as Record<
+    string,
+    unknown
+  >;
+  return {
+    spec,
+    data: fieldAt(child, ['data']),
+    labels: child.metadata.labels,
+    owned: child.metadata.ownerReferences?.map(({ uid }) => uid === owner?.metadata.uid),
+    terminating: child.metadata.deletionTimestamp !== undefined,
+  };
+}
