@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import type { Resource } from '../../crds/object.js';
+import type { Client } from '../cluster/client.js';
+import type { LocalCluster } from '../cluster/local-cluster.js';
+import { eventually } from '../rig/eventually.js';
+import { GLANCE, holdsFor } from '../rig/glance.js';
+import { OperatorProcess } from '../rig/operator.js';
+import { type Row, type Target, timesOf } from './report.js';
+
+/** What every measurement is given. */
+export interface Bench {
+  readonly cluster: LocalCluster;
+  readonly samples: number;
+  /** Seconds for one stock run, on the bare cluster. */
+  readonly stock: readonly number[];
+  readonly report: (row: Row) => void;
+}
+
+export interface Tenant {
+  readonly kube: Client;
+  readonly operator: OperatorProcess;
+}
+
+export const PATIENCE = { timeout: 900_000 };
+
+export function stockRuns({ stock }: Bench, limit: number): Target {
+  return timesOf(limit, 'stock', stock);
+}
+
+export async function newNamespace({ client }: Pick<LocalCluster, 'client'>): Promise<Client> {
+  const name = `bench-${randomBytes(3).toString('hex')}`;
+  await client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  const kube = client.in(name);
+  await eventually(() => kube.get({ apiVersion: 'v1', kind: 'ServiceAccount' }, 'default'));
+  return kube;
+}
+
+/** A namespace with an operator of its own. */
+export async function newTenant(cluster: LocalCluster): Promise<Tenant> {
+  const kube = await newNamespace(cluster);
+  const { kubeconfig } = cluster;
+  return { kube, operator: await OperatorProcess.start({ kubeconfig, namespace: kube.namespace }) };
+}
+
+export async function settled({ kube, operator }: Tenant): Promise<void> {
+  await allReady(kube);
+  await operator.idle(PATIENCE.timeout);
+}
+
+export async function allReady(kube: Client): Promise<void> {
+  const isReady = (glance: Resource): boolean => holdsFor(glance, 'Ready', 'Reconciled');
+  await eventually(async () => (await kube.list<Resource>(GLANCE)).every(isReady), PATIENCE);
+}

@@ -1,0 +1,104 @@
+// `npm run bench`: what a user waits for, against a plain Pulumi run on the same machine.
+import { execFileSync } from 'node:child_process';
+import { availableParallelism, cpus } from 'node:os';
+import { Option, program } from 'commander';
+import { inCheckout } from '../checkout.js';
+import { startLocalCluster } from '../cluster/local-cluster.js';
+import { neighbourCrds, ownCrds } from '../cluster/manifests.js';
+import { glanceImage } from '../images/glance.js';
+import { enterScript } from '../node/isolate.js';
+import { runOnNode } from '../node/launch.js';
+import { CLI } from '../rig/operator.js';
+import { useToolchain } from '../setup/toolchain.js';
+import type { Bench } from './bench.js';
+import { crowdWithCrds } from './crds.js';
+import { measureEdits } from './edits.js';
+import { measureInstalls } from './installs.js';
+import { measureOnRealNode, RELEASES } from './real.js';
+import { HEADER, lineOf, type Row, timesOf } from './report.js';
+import { measureRestart } from './restart.js';
+import { measureStockRuns } from './stock.js';
+import { repeat, seconds } from './timing.js';
+
+const SAMPLES = 5;
+const GROUPS = ['validate', 'edits', 'crds', 'installs', 'restart'];
+
+const { only, real } = program
+  .name('npm run bench --')
+  .addOption(
+    new Option('--only <groups...>', 'crds includes edits').choices(GROUPS).default(GROUPS),
+  )
+  .option('--real', 'measure Glance itself, on the real node, instead', false)
+  .parse()
+  .opts<{ only: string[]; real: boolean }>();
+
+const report = (row: Row): void => console.log(lineOf(row));
+const mariaDbCrds = neighbourCrds().filter(({ metadata }) => metadata.name.endsWith('mariadb.com'));
+
+async function measureValidate(): Promise<void> {
+  const node = (...args: string[]) =>
+    repeat(15, () => seconds(() => execFileSync(process.execPath, args)));
+  const empty = await node('-e', '');
+  const samples = await node(CLI, 'validate', inCheckout('examples/glance.yaml'));
+  report({
+    work: '`validate`, one file',
+    samples,
+    unit: 's',
+    target: timesOf(6, 'empty Node', empty),
+  });
+}
+
+/** Each group gets a new cluster, and the first also gives the baseline. */
+async function measureOnClusters(
+  groups: readonly ((bench: Bench) => Promise<void>)[],
+): Promise<void> {
+  let stock: number[] | undefined;
+  for (const measure of groups) {
+    const cluster = await startLocalCluster({ crds: [...ownCrds(), ...mariaDbCrds] });
+    try {
+      if (!stock) {
+        stock = await measureStockRuns(cluster, SAMPLES);
+        report({ work: 'One stock run', samples: stock, unit: 's' });
+      }
+      await measure({ cluster, samples: SAMPLES, stock, report });
+    } finally {
+      await cluster.stop();
+    }
+  }
+}
+
+async function editsAndCrds(bench: Bench): Promise<void> {
+  const bare = await measureEdits(bench);
+  if (!only.includes('crds')) return;
+  await crowdWithCrds(bench.cluster);
+  await measureEdits(bench, bare);
+}
+
+if (real && !enterScript()) {
+  process.exitCode = await runOnNode({
+    images: async () => [await glanceImage(RELEASES[0]), await glanceImage(RELEASES[1])],
+    command: [process.execPath, inCheckout('dist/tools/bench/main.js'), '--real'],
+  });
+} else {
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0]?.model ?? 'a processor'}, Node ${process.version}.`,
+  );
+  if (!real)
+    console.log(
+      `Pods are simulated${mariaDbCrds.length > 0 ? '' : ', and SHARED_DIR has no MariaDB CRDs'}.`,
+    );
+  console.log(`\n${HEADER}`);
+  if (real) {
+    await measureOnRealNode(report);
+  } else {
+    await useToolchain();
+    if (only.includes('validate')) await measureValidate();
+    await measureOnClusters([
+      ...(only.includes('edits') || only.includes('crds') ? [editsAndCrds] : []),
+      ...(only.includes('installs')
+        ? [(bench: Bench) => measureInstalls(bench, mariaDbCrds.length > 0)]
+        : []),
+      ...(only.includes('restart') ? [measureRestart] : []),
+    ]);
+  }
+}

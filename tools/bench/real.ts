@@ -1,0 +1,50 @@
+import type { Resource } from '../../crds/object.js';
+import { Client } from '../cluster/client.js';
+import { KUBECONFIG } from '../node/addresses.js';
+import * as manifests from '../node/manifests.js';
+import { applyAll, edit, GLANCE, holdsFor } from '../rig/glance.js';
+import { OperatorProcess } from '../rig/operator.js';
+import { newNamespace, settled } from './bench.js';
+import type { Row } from './report.js';
+import { latency } from './timing.js';
+
+export const RELEASES = ['2026.1', '2026.2'] as const;
+
+/** Runs inside the real node. The operator's share is the time that it spends in passes. */
+export async function measureOnRealNode(report: (row: Row) => void): Promise<void> {
+  const kube = await newNamespace({ client: new Client(KUBECONFIG) });
+  const operator = await OperatorProcess.start({
+    kubeconfig: KUBECONFIG,
+    namespace: kube.namespace,
+  });
+  const account = await manifests.createAccount({ name: 'glance' });
+  await applyAll(kube, [
+    ...manifests.accountSecrets(account),
+    manifests.backendManifest('garage', 'glance', account.name),
+  ]);
+  const apply = (release: string) =>
+    kube.apply(manifests.glanceManifest('glance', release, account));
+  const busy = () => operator.metric('pass_duration_seconds_sum', { kind: 'Glance' });
+
+  const changes = {
+    install: () => apply(RELEASES[0]),
+    'config edit': () => edit(kube, { logging: { debug: true } }),
+    upgrade: () => apply(RELEASES[1]),
+  };
+  for (const [index, [name, change]] of Object.entries(changes).entries()) {
+    const before = await busy();
+    const isDone = (glance: Resource) =>
+      glance.metadata.generation === index + 1 && holdsFor(glance, 'Ready');
+    const total = await latency(kube, GLANCE, change, isDone);
+    const share = (100 * ((await busy()) - before)) / total;
+    report({ work: `Real ${name}, until Ready`, samples: [total], unit: 's' });
+    report({
+      work: "The operator's share of it",
+      samples: [share],
+      unit: '%',
+      target: { limit: 25 },
+    });
+    await settled({ kube, operator });
+  }
+  await operator.stop();
+}

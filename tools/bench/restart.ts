@@ -1,0 +1,100 @@
+import { pino } from 'pino';
+import { Registry } from 'prom-client';
+import { KubeConfig } from '@kubernetes/client-node';
+import { glanceFamily } from '../../crds/glance/index.js';
+import { controllersOf } from '../../operator/families.js';
+import { LoopMetrics } from '../../operator/metrics.js';
+import { startOperator } from '../../operator/operator.js';
+import { ApiClient } from '../../stacks/api/client.js';
+import type { LocalCluster } from '../cluster/local-cluster.js';
+import { secretOf, submit } from '../rig/glance.js';
+import { OperatorProcess } from '../rig/operator.js';
+import { megabytesOf } from '../rig/process-tree.js';
+import { allReady, type Bench, newNamespace, PATIENCE } from './bench.js';
+import { timesOf } from './report.js';
+import { repeat, seconds } from './timing.js';
+
+const UNRELATED_SECRETS = 10_000;
+const PER_NAMESPACE = 50;
+const [FEW, MANY] = [50, 500];
+
+/** Needs a cluster of its own, since its operator watches every namespace. */
+export async function measureRestart({ cluster, report }: Bench): Promise<void> {
+  const crowd = await newNamespace(cluster);
+  await repeat(UNRELATED_SECRETS / 100, (hundred) =>
+    Promise.all(
+      Array.from({ length: 100 }, (_each, index) =>
+        crowd.create(secretOf(`s-${hundred}-${index}`, { key: 'x'.repeat(1024) })),
+      ),
+    ),
+  );
+  await seed(cluster, FEW);
+  const few = await restart(cluster);
+  report({
+    work: `Restart, ${FEW} Glances among 10,000 Secrets`,
+    samples: [few.seconds],
+    unit: 's',
+  });
+  report({ work: 'Its memory', samples: [few.megabytes], unit: 'MB' });
+
+  await seed(cluster, MANY - FEW);
+  const many = await restart(cluster);
+  const linear = (amount: number) => timesOf(MANY / FEW, `that of ${FEW}`, [amount]);
+  report({
+    work: `Restart, ${MANY} Glances`,
+    samples: [many.seconds],
+    unit: 's',
+    target: linear(few.seconds),
+  });
+  report({
+    work: 'Its memory',
+    samples: [many.megabytes],
+    unit: 'MB',
+    target: linear(few.megabytes),
+  });
+  report({
+    work: 'Pulumi runs in both',
+    samples: [few.runs + many.runs],
+    unit: 'runs',
+    target: { limit: 0 },
+  });
+}
+
+async function restart({ kubeconfig }: LocalCluster) {
+  const starting = OperatorProcess.start({ kubeconfig });
+  const elapsed = await seconds(async () => (await starting).idle(PATIENCE.timeout));
+  const operator = await starting;
+  const result = {
+    seconds: elapsed,
+    megabytes: megabytesOf(operator.processes()),
+    runs: operator.runs().length,
+  };
+  await operator.stop();
+  return result;
+}
+
+/** Settles new Glances with the real loop and engine, in this process, but without Pulumi. */
+async function seed(cluster: LocalCluster, count: number): Promise<void> {
+  const config = new KubeConfig();
+  config.loadFromFile(cluster.kubeconfig);
+  const metrics = new Registry();
+  const operator = await startOperator({
+    families: [glanceFamily],
+    controllers:
+      controllersOf.glance?.({ metrics, clusterDomain: 'cluster.local', inPod: false }) ?? [],
+    client: new ApiClient({ loadKubeConfig: () => config }),
+    namespace: '',
+    stateNamespace: 'glance-operator-system',
+    clustersNamespace: '',
+    pool: { size: 4, entry: new URL('seeding-worker.js', import.meta.url) },
+    syncPeriodMs: PATIENCE.timeout,
+    abandonAfterMs: PATIENCE.timeout,
+    metrics: new LoopMetrics(metrics),
+    log: pino({ level: 'silent' }),
+  });
+  await repeat(count / PER_NAMESPACE, async () => {
+    const kube = await newNamespace(cluster);
+    await repeat(PER_NAMESPACE, (index) => submit(kube, `glance-${index}`));
+    await allReady(kube);
+  }).finally(() => operator.stop());
+}

@@ -1,0 +1,64 @@
+import { pathToFileURL } from 'node:url';
+import { LocalWorkspace } from '@pulumi/pulumi/automation/index.js';
+import { App, Chart } from 'cdk8s';
+import { childrenOf } from '../../constructs/child.js';
+import { sourcesOf } from '../../constructs/config/sources.js';
+import {
+  defineBackend,
+  defineGlance,
+  type GlanceBackendInput,
+  type GlanceInput,
+} from '../../constructs/glance/define.js';
+import { Glance } from '../../constructs/glance/index.js';
+import { withField } from '../../stacks/fields.js';
+import { declareChildren } from '../../stacks/run/program.js';
+import type { LocalCluster } from '../cluster/local-cluster.js';
+import { scratchFolder } from '../cluster/process.js';
+import { backendOf, glanceOf, secretsOf } from '../rig/glance.js';
+import { newNamespace } from './bench.js';
+import { repeat, seconds } from './timing.js';
+
+/** The baseline: a plain `Stack.up()` of a Glance's eight children, of which one has changed. */
+export async function measureStockRuns(cluster: LocalCluster, samples: number): Promise<number[]> {
+  const { namespace } = await newNamespace(cluster);
+  const folder = scratchFolder();
+  let replicas = 1;
+
+  function program(): Promise<void> {
+    const resource = defineGlance(
+      glanceOf('glance', { deployment: { replicas } }, { namespace }) as GlanceInput,
+    );
+    const backends = [defineBackend(backendOf() as GlanceBackendInput)];
+    const sources = sourcesOf(secretsOf());
+    const tree = new Glance(new Chart(new App(), 'Stock'), 'Glance', {
+      resource,
+      backends,
+      sources,
+      operated: true,
+    });
+    const children = childrenOf(tree).map(({ manifest, dependsOn }) => ({
+      manifest: withField(manifest, ['metadata', 'annotations', 'pulumi.com/skipAwait'], 'true'),
+      dependsOn,
+    }));
+    return declareChildren(Promise.resolve(children));
+  }
+
+  const stack = await LocalWorkspace.createStack(
+    { projectName: 'stock', stackName: 'stock', program },
+    {
+      pulumiHome: folder.path,
+      envVars: {
+        KUBECONFIG: cluster.kubeconfig,
+        PULUMI_BACKEND_URL: pathToFileURL(folder.path).href,
+        PULUMI_CONFIG_PASSPHRASE: 'benchmark',
+        PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: 'true',
+        PULUMI_SKIP_UPDATE_CHECK: 'true',
+      },
+    },
+  );
+  await stack.up();
+  return repeat(samples, () => {
+    replicas = 3 - replicas;
+    return seconds(() => stack.up());
+  }).finally(folder.remove);
+}
