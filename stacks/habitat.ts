@@ -2,7 +2,7 @@ import { idOf } from '../constructs/child.js';
 import type { Kind } from '../crds/kinds.js';
 import type { KubeObject } from '../crds/object.js';
 import type { ApiClient } from './api/client.js';
-import { absentIfNotFound } from './api/errors.js';
+import { hasStatus } from './api/errors.js';
 import type { LiveObjects } from './assess.js';
 import { isOurs, outlivesOwner, type Owner } from './ownership.js';
 
@@ -38,17 +38,25 @@ export class Habitat {
 
   /** The metadata of each child that must go with its owner. One that is terminating counts as gone. */
   async children(owner: Owner): Promise<KubeObject[]> {
-    const selection = { namespace: (owner.apart ?? owner).namespace, metadataOnly: true };
-    const listings = await Promise.all(
-      this.kinds.map((kind) => this.client.list(kind, selection).catch(absentIfNotFound)),
-    );
+    const { namespace } = owner.apart ?? owner;
+    const listings = await Promise.all(this.kinds.map((kind) => this.#list(kind, namespace)));
     return listings
-      .flatMap((listing) => listing?.items ?? [])
+      .flat()
       .filter((object) => isOurs(object, owner) && !outlivesOwner(object))
       .filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
   async mark(object: KubeObject, metadata: object): Promise<KubeObject> {
     return this.client.amend(this.kindOf(object), object, { metadata });
+  }
+
+  /** Being forbidden to look is an error, unless the kind is not installed at all. */
+  async #list(kind: Kind, namespace: string): Promise<KubeObject[]> {
+    try {
+      return (await this.client.list(kind, { namespace, metadataOnly: true })).items;
+    } catch (error) {
+      if (hasStatus(error, 403, 404) && !(await this.client.serves(kind))) return [];
+      throw error;
+    }
   }
 }

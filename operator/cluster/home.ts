@@ -4,8 +4,8 @@ import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
 import type { ServedKind } from '../../crds/family.js';
 import { groupOf } from '../../crds/kinds.js';
-import { type ApiClient, groupPath } from '../../stacks/api/client.js';
-import { absentIfNotFound, messageOf } from '../../stacks/api/errors.js';
+import type { ApiClient } from '../../stacks/api/client.js';
+import { messageOf } from '../../stacks/api/errors.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -30,13 +30,10 @@ export function findHome(): Home {
 
 /** Throws one line that says what to install. */
 export async function requireCrds(client: ApiClient, served: readonly ServedKind[]): Promise<void> {
-  for (const { apiVersion, plural } of served) {
-    const group = await client
-      .json<{ resources: { name: string }[] }>({ path: groupPath(apiVersion) })
-      .catch(absentIfNotFound);
-    if (!group?.resources.some(({ name }) => name === plural)) {
+  for (const kind of served) {
+    if (!(await client.serves(kind))) {
       throw new Error(
-        `the CRD ${plural}.${groupOf(apiVersion)} is not installed; ` +
+        `the CRD ${kind.plural}.${groupOf(kind.apiVersion)} is not installed; ` +
           'run: kubectl apply --server-side -f crds/manifests',
       );
     }

@@ -41,11 +41,9 @@ export async function tearDown(pass: Pass): Promise<number | undefined> {
 async function removeChildren(pass: Pass, parent: Parenthood<Resource>) {
   const owner = pass.owner(parent);
   const view = await pass.cluster(parent.clusterOf(pass.resource));
-  const habitat = new Habitat(
-    view.client,
-    parent.owns.filter((kind) => view.serves(kind)),
-  );
-  await view.childrenOf(owner, habitat.kinds);
+  const habitat = new Habitat(view.client, parent.owns);
+  // So that a change to a child wakes a deletion that is being held.
+  await view.childrenOf(owner, parent.owns);
   const children = await habitat.children(owner);
 
   if (wasOrphaned(pass, owner, children)) {

@@ -108,6 +108,15 @@ export class ApiClient extends Transport {
     await this.json({ method: 'DELETE', path: objectPath(kind, address) }).catch(absentIfNotFound);
   }
 
+  /** Asks discovery, which needs no rights on the kind. */
+  async serves({ apiVersion, plural }: Kind): Promise<boolean> {
+    const path = groupPath(apiVersion);
+    const group = await this.json<{ resources: { name: string }[] }>({ path }).catch(
+      absentIfNotFound,
+    );
+    return group?.resources.some(({ name }) => name === plural) ?? false;
+  }
+
   async json<T>(request: Request): Promise<T> {
     const { status, body } = await this.send(request);
     if (status >= 300) throw ApiError.fromResponse(status, body);

@@ -150,7 +150,7 @@ test("watches outlive a restart of the target's API server", async () => {
   await untilReady(home);
 });
 
-test('a deletion waits for a target that is registered, and then sweeps it', async () => {
+test('a deletion waits for a target that is down or forbids it, and then sweeps it', async () => {
   await register(line.kubeconfig);
   await unavailable(/cannot reach/);
   await home.delete(GLANCE, 'glance');
@@ -159,6 +159,14 @@ test('a deletion waits for a target that is registered, and then sweeps it', asy
   // They come a second apart, which is all the patience that this operator has for an unknown one.
   await eventually(async () => (await passes()) > before + 3);
   expect(await home.find(GLANCE, 'glance')).toBeDefined();
+
+  const { kubeconfig } = await newAccount(remote, {
+    cluster: target,
+    name: 'powerless',
+    clusterRole: null,
+  });
+  await register(kubeconfig);
+  await until(home, 'Reconciled', 'PassFailed', /forbidden/);
 
   await register(target.kubeconfig);
   await untilGone(home, GLANCE, 'glance');
