@@ -62,7 +62,7 @@ export async function getDirectly(url: string): Promise<Response> {
     return { status: response.status, body: await response.text() };
   } catch (error) {
     // fetch says only "fetch failed".
-    throw error instanceof Error && error.cause instanceof Error ? error.cause : error;
+    throw (error as Error).cause ?? error;
   }
 }
 
