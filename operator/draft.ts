@@ -32,6 +32,7 @@ export class Draft<R extends Resource = Resource> {
   ) {}
 
   /** The live child of this kind and name. */
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows the kind's shape
   live<T extends KubeObject>({ kind }: Kind, name = this.resource.metadata.name): T | undefined {
     return this.children.all.find(
       (child): child is T => child.kind === kind && child.metadata.name === name,

@@ -38,7 +38,7 @@ export async function run(flags: RunFlags): Promise<void> {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   const metrics = new LoopMetrics(registry);
-  let operator: Operator | undefined;
+  let operator: Operator | undefined = undefined;
   let ready = false;
 
   const webhooks = await serveAdmission(flags, families, unfenced, log);

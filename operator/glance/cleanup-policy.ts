@@ -19,7 +19,8 @@ export function ensureCleanupPolicy(
   if ((database.spec?.cleanupPolicy ?? 'Delete') === cleanupPolicy) return undefined;
   return {
     id: CLEANUP_ACTION,
-    run: async (client) =>
-      void (await client.amend(kinds.Database, database, { spec: { cleanupPolicy } })),
+    async run(client) {
+      await client.amend(kinds.Database, database, { spec: { cleanupPolicy } });
+    },
   };
 }

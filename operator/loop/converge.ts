@@ -1,6 +1,6 @@
 import type { Resource } from '../../crds/object.js';
 import { hasStatus } from '../../stacks/api/errors.js';
-import { type Children, fails, type Plan, type World } from '../controller.js';
+import { type Children, fails, type Finding, type Plan, type World } from '../controller.js';
 import { APPLIED, Brood, type Step } from './brood.js';
 import { type Pass, PAUSE_ANNOTATION, soonest } from './pass.js';
 import { PAUSED, RECONCILED } from './status.js';
@@ -35,7 +35,19 @@ export async function converge(pass: Pass): Promise<number | undefined> {
   const step = (await brood?.stepTowards({ children, keep, release })) ?? NOTHING_TO_DO;
 
   // The resource first, so that nothing is done that it does not already record.
-  const reconciled = pass.paused ? PAUSE : step.reconciled;
+  await commit(pass, resource, plan, pass.paused ? PAUSE : step.reconciled);
+  if (pass.paused) return plan.recheckAfterMs;
+
+  const afterStack = await step.take();
+  return soonest(afterStack, await pass.act(plan.actions ?? [], view), plan.recheckAfterMs);
+}
+
+async function commit(
+  pass: Pass,
+  resource: Resource,
+  plan: Plan,
+  reconciled?: Finding,
+): Promise<void> {
   await pass.writeStatus({ ...plan, conditions: plan.conditions.concat(reconciled ?? []) });
   await pass.record(plan.events);
   try {
@@ -44,11 +56,7 @@ export async function converge(pass: Pass): Promise<number | undefined> {
     if (!hasStatus(error, 409)) await pass.recordOnce(plan.ifUnannotated);
     throw error;
   }
-  controller.committed?.(resource, plan);
-  if (pass.paused) return plan.recheckAfterMs;
-
-  const afterStack = await step.take();
-  return soonest(afterStack, await pass.act(plan.actions ?? [], view), plan.recheckAfterMs);
+  pass.controller.committed?.(resource, plan);
 }
 
 function worldOf(pass: Pass, children: Children): World {

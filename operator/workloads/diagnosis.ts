@@ -44,7 +44,7 @@ function troubleOf(pod: Pod, advice: Advice): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const troubles = [...initContainerStatuses, ...containerStatuses]
     .filter(({ ready }) => !ready)
-    .map((container) => containerTrouble(pod, container, advice));
+    .map((container) => troubleStarting(container) ?? troubleRunning(pod, container, advice));
   return troubles.find(Boolean) ?? lingeringSidecar(containerStatuses, advice);
 }
 
@@ -54,13 +54,14 @@ function eviction(message: string, { volumeFields = {} }: Advice): string {
   return `was evicted: ${message}${field ? ` The volume ${volume} is sized by ${field}` : ''}`;
 }
 
-function containerTrouble(pod: Pod, container: ContainerStatus, advice: Advice) {
-  const { name, image, state, lastState } = container;
+function troubleStarting({ name, image, state }: ContainerStatus): string | undefined {
   const { reason = '', message = '' } = state?.waiting ?? {};
-  if (PULL_FAILURES.includes(reason)) return `cannot pull the image ${image}: ${message || reason}`;
-  if (reason && !ROUTINE_WAITS.includes(reason))
-    return `cannot start ${name}: ${message || reason}`;
+  if (!reason || ROUTINE_WAITS.includes(reason)) return undefined;
+  const what = PULL_FAILURES.includes(reason) ? `pull the image ${image}` : `start ${name}`;
+  return `cannot ${what}: ${message || reason}`;
+}
 
+function troubleRunning(pod: Pod, { name, state, lastState }: ContainerStatus, advice: Advice) {
   const end = state?.terminated ?? lastState?.terminated;
   if (end?.reason === 'OOMKilled') {
     const limit = pod.spec.containers.find((each) => each.name === name)?.resources?.limits?.memory;

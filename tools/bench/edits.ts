@@ -134,7 +134,7 @@ async function upgradeSteps({ kube }: Tenant): Promise<number[]> {
     await sleep(FURTHER_MS);
     const written = (await kube.list(next)).map(versionOf);
     const [completed, followed] = await Promise.all([
-      latency<Job>(kube, kinds.Job, letFinish, (job) => resultOf(job) !== undefined).then(() =>
+      latency(kube, kinds.Job, letFinish, (job) => resultOf(job as Job) !== undefined).then(() =>
         performance.now(),
       ),
       latency(

@@ -78,13 +78,19 @@ async function seed(cluster: LocalCluster, count: number): Promise<void> {
   const config = new KubeConfig();
   config.loadFromFile(cluster.kubeconfig);
   const metrics = new Registry();
+  const stateNamespace = 'glance-operator-system';
   const operator = await startOperator({
     families: [glanceFamily],
     controllers:
-      controllersOf.glance?.({ metrics, clusterDomain: 'cluster.local', inPod: false }) ?? [],
+      controllersOf.glance?.({
+        metrics,
+        clusterDomain: 'cluster.local',
+        inPod: false,
+        stateNamespace,
+      }) ?? [],
     client: new ApiClient({ loadKubeConfig: () => config }),
     namespace: '',
-    stateNamespace: 'glance-operator-system',
+    stateNamespace,
     clustersNamespace: '',
     pool: { size: 4, entry: new URL('seeding-worker.js', import.meta.url) },
     syncPeriodMs: PATIENCE.timeout,

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import type { KubeObject } from '../../crds/object.js';
+import type { KubeObject, Resource } from '../../crds/object.js';
 import type { Client, KindOf } from '../cluster/client.js';
 
 const PATIENCE_MS = 900_000;
@@ -20,11 +20,11 @@ export async function repeat<T>(
 }
 
 /** Seconds from the start of `cause` until a watch shows a change that `isEffect` accepts. */
-export async function latency<T extends KubeObject>(
+export async function latency(
   kube: Client,
   kind: KindOf,
   cause: () => Promise<unknown>,
-  isEffect: (object: T, type: string) => boolean,
+  isEffect: (object: Resource, type: string) => boolean,
 ): Promise<number> {
   const path = await kube.pathOf(kind);
   const { metadata } = await kube.request<KubeObject>('GET', path, { query: { limit: '1' } });
@@ -33,7 +33,7 @@ export async function latency<T extends KubeObject>(
 
   async function effect(): Promise<void> {
     for await (const line of createInterface({ input })) {
-      const { type, object } = JSON.parse(line) as { type: string; object: T };
+      const { type, object } = JSON.parse(line) as { type: string; object: Resource };
       if (isEffect(object, type)) return;
     }
     throw new Error(`The watch on ${kind.kind} ended before the change came.`);

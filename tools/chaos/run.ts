@@ -24,11 +24,13 @@ interface Draw {
   readonly choice: number;
 }
 
-const draw = fc.record<Draw>({
-  name: fc.constantFrom(...(Object.keys(FAULTS) as Draw['name'][])),
-  pauseMs: fc.nat(LONGEST_PAUSE_MS),
-  choice: fc.nat(),
-});
+const draw = fc.noBias(
+  fc.record<Draw>({
+    name: fc.constantFrom(...(Object.keys(FAULTS) as Draw['name'][])),
+    pauseMs: fc.nat(LONGEST_PAUSE_MS),
+    choice: fc.nat(),
+  }),
+);
 
 /** Plays the script once without faults, and then with them until `faults` have hit. */
 export class ChaosRun implements Victim {
@@ -73,17 +75,15 @@ export class ChaosRun implements Victim {
     }
 
     // A draw that finds nothing to hit does not count, so there are plenty to spare.
-    const draws = fc.sample(draw, { seed, numRuns: faults * 20, unbiased: true });
+    const draws = fc.sample(draw, { seed, numRuns: faults * 20 });
     const perStep = Math.min(Math.ceil(faults / script.length), MOST_FAULTS_IN_A_STEP);
     for (let hit = 0; hit < faults;) {
       this.witness.forgetJobs();
       for (const step of script) {
         console.log(step.name);
         await eventually(() => step.take(this.kube));
-        for (const goal = Math.min(hit + perStep, faults); hit < goal;) {
-          const next = draws.shift();
-          ok(next, 'too many faults found nothing to hit');
-          if (await this.#inflict(next)) console.log(`  ${++hit}. ${next.name}`);
+        for (const goal = Math.min(hit + perStep, faults); hit < goal; hit++) {
+          console.log(`  ${hit + 1}. ${await this.#inflictOneOf(draws)}`);
         }
         await this.#settle(step, expected.get(step));
       }
@@ -104,13 +104,18 @@ export class ChaosRun implements Victim {
     await this.restartOperator();
   }
 
-  async #inflict({ name, pauseMs, choice }: Draw) {
-    await sleep(pauseMs);
-    const state = await stateOf(this.kube);
-    if (state) this.oldStates.push(state);
-    const hit = await FAULTS[name](this, choice);
-    if (hit) this.tally.set(name, (this.tally.get(name) ?? 0) + 1);
-    return hit;
+  /** Uses up draws until one hits, and returns its name. */
+  async #inflictOneOf(draws: Draw[]): Promise<string> {
+    for (let next = draws.shift(); next; next = draws.shift()) {
+      const { name, pauseMs, choice } = next;
+      await sleep(pauseMs);
+      const state = await stateOf(this.kube);
+      if (state) this.oldStates.push(state);
+      if (!(await FAULTS[name](this, choice))) continue;
+      this.tally.set(name, (this.tally.get(name) ?? 0) + 1);
+      return name;
+    }
+    throw new Error('Too many faults found nothing to hit.');
   }
 
   async #settle(step: Step, expected?: Snapshot): Promise<Snapshot> {
