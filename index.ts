@@ -46,6 +46,8 @@ export {
   type ScratchVolumesProps,
   type SecretValue,
 } from './constructs/glance/index.js';
+export { GlanceOperator } from './constructs/install/operator.js';
+export { SettingsError, type GlanceOperatorProps } from './constructs/install/settings.js';
 export { MariaDbDatabase, type MariaDbDatabaseProps } from './constructs/mariadb.js';
 export type {
   GlanceBackendResource,

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { addManifestsFlags } from './manifests-flags.js';
 import { addRunFlags, type RunFlags } from './run-flags.js';
 import type { SynthOptions } from './synth.js';
 
@@ -28,6 +29,16 @@ program
   .option('--operator-namespace <name>', 'which a NetworkPolicy lets in', 'glance-operator-system')
   .action(async (files: string[], options: SynthOptions) =>
     (await import('./synth.js')).synth(files, options),
+  );
+
+addManifestsFlags(program.command('manifests'))
+  .description('Print the objects that install the operator, for kubectl or GitOps.')
+  .addHelpText(
+    'after',
+    '\nGive a list of names with commas, and other lists and maps as JSON or YAML.',
+  )
+  .action(async (flags: Record<string, string>) =>
+    (await import('./manifests.js')).manifests(flags),
   );
 
 // A reader such as `head` may close the pipe before we are done.

@@ -1,0 +1,66 @@
+import * as kplus from 'cdk8s-plus-28';
+import { Construct } from 'constructs';
+import type { Family } from '../../crds/family.js';
+import { kinds } from '../../crds/kinds.js';
+import { installationName, LEASE, OPERATOR, OPERATOR_LABELS as labels } from './names.js';
+import { grantsOf, type NamedPermission, permissionsOf } from './permissions.js';
+import type { OperatorSettings } from './settings.js';
+import { trustersOf } from './trusters.js';
+
+export interface OperatorAccessProps extends OperatorSettings {
+  readonly families: readonly Family[];
+}
+
+/** Stack state, its key and the webhook certificate are Secrets. */
+const AT_HOME: readonly NamedPermission[] = [
+  { kind: kinds.Secret, verbs: ['get', 'list', 'create', 'update', 'delete'] },
+  { kind: kinds.Lease, verbs: ['create'] },
+  { kind: kinds.Lease, name: LEASE, verbs: ['get', 'update'] },
+];
+
+/** The operator's service account, with what its families need and no more. */
+export class OperatorAccess extends Construct {
+  readonly account: kplus.ServiceAccount;
+
+  constructor(scope: Construct, id: string, props: OperatorAccessProps) {
+    super(scope, id);
+    const { families, namespace, watchNamespace, clustersNamespace } = props;
+    const name = installationName(watchNamespace);
+    this.account = new kplus.ServiceAccount(this, 'Account', {
+      metadata: { name: OPERATOR, namespace, labels },
+    });
+
+    const needed = families.flatMap(permissionsOf);
+    const confined = needed.filter(({ kind }) => watchNamespace && kind.namespaced);
+    this.#allowEverywhere(name, [
+      ...needed.filter((permission) => !confined.includes(permission)),
+      ...trustersOf(families, name).map((truster): NamedPermission => ({
+        ...truster,
+        verbs: ['get', 'update'],
+      })),
+    ]);
+    this.#allowIn(namespace, `${OPERATOR}-state`, AT_HOME);
+    if (watchNamespace) this.#allowIn(watchNamespace, OPERATOR, confined);
+    if (clustersNamespace) {
+      this.#allowIn(clustersNamespace, `${name}-clusters`, [
+        { kind: kinds.Secret, verbs: ['list', 'watch'] },
+      ]);
+    }
+  }
+
+  #allowEverywhere(name: string, permissions: readonly NamedPermission[]): void {
+    const metadata = { name, labels };
+    const role = new kplus.ClusterRole(this, 'ClusterRole', { metadata });
+    for (const { verbs, ...resource } of grantsOf(permissions)) {
+      role.allow([...verbs], { asApiResource: () => resource, asNonApiResource: () => undefined });
+    }
+    new kplus.ClusterRoleBinding(role, 'Binding', { metadata, role }).addSubjects(this.account);
+  }
+
+  #allowIn(namespace: string, name: string, permissions: readonly NamedPermission[]): void {
+    const metadata = { name, namespace, labels };
+    const role = new kplus.Role(this, name, { metadata });
+    for (const { verbs, ...resource } of grantsOf(permissions)) role.allow([...verbs], resource);
+    new kplus.RoleBinding(role, 'Binding', { metadata, role }).addSubjects(this.account);
+  }
+}

@@ -1,0 +1,78 @@
+import { Construct } from 'constructs';
+import { VerbatimObject } from '../verbatim.js';
+import { METRICS_SERVICE, OPERATOR, OPERATOR_LABELS } from './names.js';
+import type { OperatorSettings } from './settings.js';
+import { serviceLabels } from './workload.js';
+
+const apiVersion = 'monitoring.coreos.com/v1';
+
+/** Tells one installation's series from another's, since ours have a `namespace` of their own. */
+const INSTALLATION = 'operator_namespace';
+
+/** A ServiceMonitor and alert rules, for the Prometheus Operator. */
+export class OperatorMonitoring extends Construct {
+  constructor(scope: Construct, id: string, { namespace, monitoringLabels }: OperatorSettings) {
+    super(scope, id);
+    const labels = { ...OPERATOR_LABELS, ...monitoringLabels };
+    const metadata = { name: OPERATOR, namespace, labels };
+    const relabelings = [{ action: 'replace', targetLabel: INSTALLATION, replacement: namespace }];
+    new VerbatimObject(this, 'Monitor', {
+      kind: { apiVersion, kind: 'ServiceMonitor' },
+      metadata,
+      spec: {
+        selector: { matchLabels: serviceLabels('metrics') },
+        endpoints: [{ port: 'metrics', honorLabels: true, relabelings }],
+      },
+    });
+    const ours = `job="${METRICS_SERVICE}",${INSTALLATION}="${namespace}"`;
+    new VerbatimObject(this, 'Alerts', {
+      kind: { apiVersion, kind: 'PrometheusRule' },
+      metadata,
+      spec: { groups: [{ name: OPERATOR, rules: alerts(ours) }] },
+    });
+  }
+}
+
+function alerts(ours: string): object[] {
+  const failed = `${ours},result="failed"`;
+  // A counter is born at 1, which `increase` does not see.
+  const newFailure = (name: string): string => {
+    const series = `glance_operator_${name}_total{${failed}}`;
+    return `increase(${series}[1h]) > 0 or (${series} unless ${series} offset 1h)`;
+  };
+  return [
+    {
+      alert: 'GlanceOperatorHasNoLeader',
+      expr: `absent(glance_operator_leader{${ours}} == 1)`,
+      for: '5m',
+      severity: 'critical',
+      summary: 'No replica reconciles. Glances keep serving, but no change is carried out.',
+    },
+    {
+      alert: 'GlanceOperatorPassesFail',
+      expr: `sum by (kind) (rate(glance_operator_pass_errors_total{${ours}}[10m])) > 0`,
+      for: '20m',
+      summary: 'Passes over a {{ $labels.kind }} keep failing. Its Reconciled condition says why.',
+    },
+    {
+      alert: 'GlanceOperatorIsBehind',
+      expr: `max(glance_operator_pulumi_runs_waiting{${ours}}) > 0`,
+      for: '15m',
+      summary: 'Changes keep waiting for a Pulumi worker. Raise maxConcurrentReconciles.',
+    },
+    {
+      alert: 'GlanceMigrationFailed',
+      expr: newFailure('db_sync'),
+      summary: 'A migration of {{ $labels.namespace }}/{{ $labels.glance }} failed.',
+    },
+    {
+      alert: 'GlancePurgeFailed',
+      expr: newFailure('db_purge'),
+      summary: 'The database purge of {{ $labels.namespace }}/{{ $labels.glance }} failed.',
+    },
+  ].map(({ severity = 'warning', summary, ...rule }) => ({
+    ...rule,
+    labels: { severity },
+    annotations: { summary },
+  }));
+}

@@ -1,0 +1,16 @@
+/** What an installation and the operator inside it must agree on. */
+
+export const OPERATOR = 'glance-operator';
+export const DEFAULT_NAMESPACE = 'glance-operator-system';
+export const LEASE = 'glance.openstack.c5c3.io';
+export const WEBHOOK_SERVICE = `${OPERATOR}-webhook`;
+export const METRICS_SERVICE = `${OPERATOR}-metrics`;
+
+export const ports = { metrics: 8080, health: 8081, webhook: 9443 } as const;
+
+export const OPERATOR_LABELS = { 'app.kubernetes.io/name': OPERATOR } as const;
+
+/** Of the cluster-scoped objects, so that operators of different namespaces can share a cluster. */
+export function installationName(watchNamespace: string | undefined): string {
+  return watchNamespace ? `${OPERATOR}-${watchNamespace}` : OPERATOR;
+}

@@ -1,0 +1,51 @@
+import type { Family, Permission, Verb } from '../../crds/family.js';
+import { groupOf, type Kind, kinds } from '../../crds/kinds.js';
+
+/** What may be done to one resource of the API. */
+export interface Grant {
+  readonly apiGroup: string;
+  readonly resourceType: string;
+  /** Absent means every object. */
+  readonly resourceName?: string;
+  readonly verbs: readonly Verb[];
+}
+
+export interface NamedPermission extends Permission {
+  readonly name?: string;
+}
+
+const WATCH = ['get', 'list', 'watch'] as const;
+
+/** All that the loop does on behalf of a family. */
+export function permissionsOf(family: Family): Permission[] {
+  const { serves, reads, owns, consults = [], permissions = [] } = family;
+  return [
+    ...each(serves, [...WATCH, 'patch']),
+    ...each(serves, ['update'], 'status'),
+    // Some clusters ask for this before a child may block its owner's deletion.
+    ...each(owns.length > 0 ? serves : [], ['update'], 'finalizers'),
+    ...each(reads, WATCH),
+    // A server-side apply that makes its object counts as a create.
+    ...each(owns, [...WATCH, 'create', 'patch', 'delete']),
+    ...each(consults, ['get']),
+    ...each([kinds.Event], ['create']),
+    ...permissions,
+  ];
+}
+
+/** One grant for each resource, in a steady order. */
+export function grantsOf(permissions: readonly NamedPermission[]): Grant[] {
+  const grants = new Map<string, Grant>();
+  for (const { kind, subresource, name, verbs } of permissions) {
+    const apiGroup = groupOf(kind.apiVersion);
+    const resourceType = subresource ? `${kind.plural}/${subresource}` : kind.plural;
+    const key = [apiGroup, resourceType, name].join(' ');
+    const all = new Set([...(grants.get(key)?.verbs ?? []), ...verbs]);
+    grants.set(key, { apiGroup, resourceType, resourceName: name, verbs: [...all].sort() });
+  }
+  return [...grants].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, grant]) => grant);
+}
+
+function each(of: readonly Kind[], verbs: readonly Verb[], subresource?: string): Permission[] {
+  return of.map((kind) => ({ kind, subresource, verbs }));
+}
