@@ -1,23 +1,31 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { installationName } from '../../constructs/install/names.js';
+import { trustersOf } from '../../constructs/install/trusters.js';
 import type { Family } from '../../crds/family.js';
 import type { ApiClient } from '../../stacks/api/client.js';
+import { keepCertificate } from '../webhooks/certificate-keeper.js';
 import { startWebhookServer, type TlsPair, type WebhookServer } from '../webhooks/server.js';
 import type { RunFlags } from './run-flags.js';
 
 /** Every replica answers the webhooks, so `client` must not depend on the lease. */
 export async function serveAdmission(
-  { enableWebhooks, webhookBindAddress, webhookCertDir }: RunFlags,
+  flags: RunFlags & { readonly stateNamespace: string },
   families: readonly Family[],
   client: ApiClient,
   log: Logger,
 ): Promise<WebhookServer | undefined> {
+  const { enableWebhooks, webhookBindAddress, webhookCertDir, stateNamespace: namespace } = flags;
   if (!enableWebhooks || !webhookBindAddress) return undefined;
+  const trusters = trustersOf(families, installationName(flags.namespace));
+  const certificate = webhookCertDir
+    ? certificateIn(webhookCertDir)
+    : await keepCertificate({ client, namespace, trusters, log });
   return startWebhookServer({
     ...webhookBindAddress,
     families,
-    certificate: certificateIn(webhookCertDir),
+    certificate,
     lookup: {
       get: (kind, namespace, name) => client.get(kind, { namespace, name }),
       list: async (kind, namespace) => (await client.list(kind, { namespace })).items,
@@ -26,10 +34,10 @@ export async function serveAdmission(
   });
 }
 
-function certificateIn(folder: string | undefined): () => TlsPair {
-  if (!folder || !['tls.crt', 'tls.key'].every((file) => existsSync(join(folder, file)))) {
+function certificateIn(folder: string): () => TlsPair {
+  if (!['tls.crt', 'tls.key'].every((file) => existsSync(join(folder, file)))) {
     throw new Error(
-      'the webhooks need tls.crt and tls.key in --webhook-cert-dir; or pass --enable-webhooks=false',
+      `${folder} lacks tls.crt or tls.key; without --webhook-cert-dir the operator makes its own`,
     );
   }
   const read = (file: string) => readFileSync(join(folder, file), 'utf8');

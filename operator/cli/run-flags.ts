@@ -56,7 +56,10 @@ export function addRunFlags(command: Command): Command {
       'true',
     ),
     flag('--webhook-bind-address <address>', 'serves the webhooks', ':9443', address),
-    new Option('--webhook-cert-dir <folder>', "holds the webhooks' tls.crt and tls.key"),
+    new Option(
+      '--webhook-cert-dir <folder>',
+      "holds the webhooks' tls.crt and tls.key (default: a self-made certificate)",
+    ),
     flag(
       '--leader-elect [boolean]',
       'reconcile only while holding the lease',

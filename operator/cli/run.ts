@@ -1,7 +1,6 @@
 import { type Logger, pino } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import { families as known } from '../../crds/families.js';
-import type { Family } from '../../crds/family.js';
+import { DEFAULT_NAMESPACE, LEASE } from '../../constructs/install/names.js';
 import { ApiClient } from '../../stacks/api/client.js';
 import { messageOf } from '../../stacks/api/errors.js';
 import { requirePulumi } from '../../stacks/run/environment.js';
@@ -15,10 +14,9 @@ import { LoopMetrics } from '../metrics.js';
 import { type Operator, startOperator } from '../operator.js';
 import { ensureNamespace } from '../state-store.js';
 import { serveAdmission } from './admission.js';
+import { familiesNamed } from './kinds-flag.js';
 import type { RunFlags } from './run-flags.js';
 
-const STATE_NAMESPACE = 'glance-operator-system';
-const LEASE = 'glance.openstack.c5c3.io';
 const STOP_WITHIN_MS = 5000;
 
 export async function run(flags: RunFlags): Promise<void> {
@@ -31,7 +29,7 @@ export async function run(flags: RunFlags): Promise<void> {
     unfenced,
     families.flatMap(({ serves }) => serves),
   );
-  const stateNamespace = flags.stateNamespace ?? operatorNamespace ?? STATE_NAMESPACE;
+  const stateNamespace = flags.stateNamespace ?? operatorNamespace ?? DEFAULT_NAMESPACE;
   if (!inPod) await ensureNamespace(unfenced, stateNamespace);
 
   const log = createLog(flags.logLevel);
@@ -41,7 +39,7 @@ export async function run(flags: RunFlags): Promise<void> {
   let operator: Operator | undefined = undefined;
   let ready = false;
 
-  const webhooks = await serveAdmission(flags, families, unfenced, log);
+  const webhooks = await serveAdmission({ ...flags, stateNamespace }, families, unfenced, log);
   const { healthProbeBindAddress: health, metricsBindAddress } = flags;
   const ports = {
     health:
@@ -106,16 +104,6 @@ export async function run(flags: RunFlags): Promise<void> {
   await operator.started;
   ready = true;
   log.info('reconciling');
-}
-
-function familiesNamed(names: readonly string[]): Family[] {
-  return [...new Set(names)].map((name) => {
-    const family = known.find((each) => each.name === name);
-    if (family) return family;
-    throw new Error(
-      `--kinds names "${name}"; choose from ${known.map((each) => each.name).join(', ')}`,
-    );
-  });
 }
 
 function createLog(level: string): Logger {
