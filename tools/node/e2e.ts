@@ -4,6 +4,7 @@ import { inCheckout } from '../checkout.js';
 import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
 import type { Image } from '../images/image.js';
+import { operatorImage } from '../images/operator.js';
 import { condaTool } from '../setup/conda.js';
 import { useTools } from '../setup/tool.js';
 import { enterScript } from './isolate.js';
@@ -31,7 +32,7 @@ const jest: NodeProps['command'] = [
 ];
 
 async function images(): Promise<Image[]> {
-  const built = isShort ? [] : [await garageImage()];
+  const built = isShort ? [] : [await garageImage(), await operatorImage()];
   for (const release of isShort ? [DEFAULT_RELEASE] : RELEASES) {
     built.push(await glanceImage(release));
   }

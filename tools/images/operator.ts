@@ -1,0 +1,71 @@
+import { cp, mkdir, readdir, readFile, realpath, symlink } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { inCheckout } from '../checkout.js';
+import { condaTool } from '../setup/conda.js';
+import { buildPulumi } from '../setup/pulumi.js';
+import { buildImage, type Image } from './image.js';
+import { debianLayer, filesLayer } from './layers.js';
+import {
+  addBuild,
+  addDependencies,
+  addPulumi,
+  BUILT_FOLDERS,
+  NPM_FILES,
+} from './operator-files.js';
+
+const node = condaTool({ package: 'nodejs=24.16.0', commands: ['node'] });
+
+/** A test holds the Dockerfile to these. */
+export const OPERATOR_IMAGE = {
+  packages: ['ca-certificates', 'tini'],
+  user: 65532,
+  entrypoint: ['/usr/bin/tini', '--', 'glance-operator'],
+  command: ['run'],
+} as const;
+
+/** The Dockerfile's image without Docker: only Debian and Node come from elsewhere. */
+export async function operatorImage(): Promise<Image> {
+  const { packages, ...config } = OPERATOR_IMAGE;
+  const user = { name: 'nonroot', id: config.user };
+  const layers = await Promise.all([
+    debianLayer({ name: 'operator', packages, user }),
+    nodeLayer(),
+    filesLayer('operator-pulumi', await buildPulumi(), addPulumi),
+    filesLayer('operator-dependencies', await contentsOf(NPM_FILES), addDependencies),
+    filesLayer('operator-build', await contentsOf(await builtFiles()), addBuild),
+  ]);
+  const env = { PATH: '/usr/local/bin:/usr/bin:/bin' };
+  return buildImage({ name: 'glance-operator', tag: 'dev', layers, env, ...config });
+}
+
+async function nodeLayer(): Promise<string> {
+  const prefix = dirname(await node.install());
+  return filesLayer('operator-node', [prefix], async (root) => {
+    // conda-forge's Node finds its libraries in ../lib.
+    const home = join(root, 'opt/node');
+    await cp(join(prefix, 'lib'), join(home, 'lib'), {
+      recursive: true,
+      verbatimSymlinks: true,
+      filter: (path) => path === join(prefix, 'lib') || /\.so(\.|$)/.test(path),
+    });
+    await cp(join(prefix, 'bin/node'), join(home, 'bin/node'));
+    // Its OpenSSL looks for settings where it was installed, and may find none but not be refused.
+    await mkdir(join(root, await realpath(prefix)), { recursive: true });
+    await mkdir(join(root, 'usr/local/bin'), { recursive: true });
+    await symlink('/opt/node/bin/node', join(root, 'usr/local/bin/node'));
+  });
+}
+
+async function builtFiles(): Promise<string[]> {
+  const listings = BUILT_FOLDERS.map(async (folder) =>
+    (await readdir(inCheckout(folder), { recursive: true })).map((name) => join(folder, name)),
+  );
+  return (await Promise.all(listings))
+    .flat()
+    .filter((path) => path.endsWith('.js'))
+    .sort();
+}
+
+function contentsOf(paths: readonly string[]): Promise<string[][]> {
+  return Promise.all(paths.map(async (path) => [path, await readFile(inCheckout(path), 'utf8')]));
+}
