@@ -43,6 +43,8 @@ export interface Parenthood<R extends Resource> {
   apart?(resource: R, origin: string | undefined): Apart;
   /** The condition that reports a target's outage. @default Reconciled */
   readonly outageCondition?: string;
+  /** For `diff`: what writing these children means to a user, in sentences. */
+  explain?(resource: R, written: readonly KubeObject[]): string[];
   /** Asked before the stack is destroyed, and again once no child is left. */
   planDeletion(
     resource: R,

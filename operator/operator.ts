@@ -112,7 +112,7 @@ function reportRun(report: RunReport, { metrics, log }: OperatorOptions): void {
 }
 
 /** One entry for each kind. Where families narrow a kind differently, it is watched whole. */
-function distinct(kinds: readonly ReadKind[]): ReadKind[] {
+export function distinct(kinds: readonly ReadKind[]): ReadKind[] {
   const byKey = new Map<string, ReadKind>();
   for (const kind of kinds) {
     const known = byKey.get(kindKey(kind)) ?? kind;

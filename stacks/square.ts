@@ -41,7 +41,7 @@ export function square(state: StackState, live: LiveObjects, work: Work, owner: 
   };
 }
 
-function declarationOf({ child, live }: Write, owner: Owner): Declaration {
+export function declarationOf({ child, live }: Write, owner: Owner): Declaration {
   return {
     manifest: manifestToWrite(child, owner, live),
     dependsOn: child.dependsOn,
@@ -68,7 +68,7 @@ function wasTouchedByKubectl({ metadata }: KubeObject): boolean {
   return metadata.managedFields?.some(({ manager }) => manager?.startsWith('kubectl')) ?? false;
 }
 
-function removalEntry(object: KubeObject, owner: Owner): Entry {
+export function removalEntry(object: KubeObject, owner: Owner): Entry {
   const { name, namespace } = object.metadata;
   const inputs = {
     apiVersion: object.apiVersion,

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import type { DiffOptions } from './diff.js';
 import { addManifestsFlags } from './manifests-flags.js';
 import { addRunFlags, type RunFlags } from './run-flags.js';
 import type { SynthOptions } from './synth.js';
@@ -29,6 +30,28 @@ program
   .option('--operator-namespace <name>', 'which a NetworkPolicy lets in', 'glance-operator-system')
   .action(async (files: string[], options: SynthOptions) =>
     (await import('./synth.js')).synth(files, options),
+  );
+
+program
+  .command('diff')
+  .description('Show what applying the files would do. Exits 0 for nothing, 1 for changes, else 2.')
+  .argument(
+    '<file...>',
+    'edited resources, Secrets and ConfigMaps; the rest comes from the cluster',
+  )
+  .option('-n, --namespace <name>', "for objects that name none (default: the context's)")
+  .option('--kinds <families>', "that the operator serves, besides the files' own", 'glance')
+  .option(
+    '--operator-namespace <name>',
+    'where it runs; empty outside a pod',
+    'glance-operator-system',
+  )
+  .option('--clusters-namespace <name>', 'where target clusters are registered', 'c5c3-clusters')
+  .option('--cluster-domain <domain>', "the cluster's DNS domain", 'cluster.local')
+  // As for kubectl, 1 means that there are differences.
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .action(async (files: string[], options: DiffOptions) =>
+    (await import('./diff.js')).diff(files, options),
   );
 
 addManifestsFlags(program.command('manifests'))

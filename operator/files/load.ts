@@ -24,7 +24,12 @@ export async function loadFiles(
   return admitObjects(await readObjects(paths), families);
 }
 
-export async function admitObjects(reading: Reading, families: readonly Family[]): Promise<Loaded> {
+/** @param storedOf Finds what an object would replace, which makes it an update. */
+export async function admitObjects(
+  reading: Reading,
+  families: readonly Family[],
+  storedOf: (object: KubeObject) => KubeObject | undefined = () => undefined,
+): Promise<Loaded> {
   const served = families.flatMap(({ serves }) => serves);
   const problems = [...reading.problems];
   const others: Located[] = [];
@@ -53,7 +58,9 @@ export async function admitObjects(reading: Reading, families: readonly Family[]
       passOver(located);
       continue;
     }
-    const { violations, notes = [], candidate } = kind.admit(withName(located.object), CREATE);
+    const previous = storedOf(located.object);
+    const request = { operation: previous ? 'update' : 'create', previous } as const;
+    const { violations, notes = [], candidate } = kind.admit(withName(located.object), request);
     report(located, 'error', violations);
     report(located, 'warning', notes);
     if (!candidate) continue;
@@ -76,8 +83,6 @@ export async function admitObjects(reading: Reading, families: readonly Family[]
   }
   return { resources, others, problems: inOrder(problems) };
 }
-
-const CREATE = { operation: 'create' } as const;
 
 function titleOf({ kind, metadata }: KubeObject): string {
   const name: unknown = metadata.name;

@@ -71,7 +71,7 @@ function explain(error: InputError, resource: Located, sources: readonly FileSou
   return [{ ...problem, file: source.file, line: source.lineOf([field, key]) }];
 }
 
-function problemOf(at: Located, severity: Problem['severity'], message: string): Problem {
+export function problemOf(at: Located, severity: Problem['severity'], message: string): Problem {
   const { kind, metadata } = at.object;
   return {
     severity,
@@ -81,7 +81,7 @@ function problemOf(at: Located, severity: Problem['severity'], message: string):
   };
 }
 
-function placed<T extends Located>(located: T, fallback: string): T {
+export function placed<T extends Located>(located: T, fallback: string): T {
   const { metadata } = located.object;
   if (metadata.namespace) return located;
   const object: KubeObject = { ...located.object, metadata: { ...metadata, namespace: fallback } };

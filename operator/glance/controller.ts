@@ -5,6 +5,7 @@ import { conditions } from './draft.js';
 import { GlanceMetrics } from './metrics.js';
 import { type Observation, observe } from './observe.js';
 import { type GlancePlan, plan } from './plan.js';
+import { explainMigrations } from './steps/migration.js';
 
 const FINALIZER = 'glance.openstack.c5c3.io/finalizer';
 const REMOTE_FINALIZER = 'openstack.c5c3.io/remote-children';
@@ -26,6 +27,7 @@ export function glanceController({
         spec.targetClusterRef ? [FINALIZER, REMOTE_FINALIZER] : [FINALIZER],
       clusterOf: ({ spec }) => spec.targetClusterRef?.name,
       outageCondition: conditions.secrets,
+      explain: explainMigrations,
       planDeletion: (resource, children, { results }) => planDeletion(resource, children, results),
     },
     observe: (resource, world) => observe(resource, world, settings),

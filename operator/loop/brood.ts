@@ -11,6 +11,7 @@ import {
   type Finding,
   holds,
   type Parenthood,
+  type View,
 } from '../controller.js';
 import type { Pass } from './pass.js';
 import { RECONCILED } from './status.js';
@@ -62,13 +63,7 @@ export class Brood implements Children {
   }
 
   async stepTowards(wanted: Wanted): Promise<Step> {
-    const seen = new Map(this.owned);
-    for (const { manifest } of wanted.children) {
-      if (seen.has(idOf(manifest))) continue;
-      const { name, namespace } = manifest.metadata;
-      const other = await this.view.get(this.habitat.kindOf(manifest), name, namespace);
-      if (other) seen.set(idOf(other), other);
-    }
+    const seen = await withNamesakes(this.owned, wanted.children, this.view, this.habitat);
     const work = assess(wanted, seen, this.receipts, this.owner);
     return { reconciled: this.#judge(work), take: () => this.#apply(wanted, seen, work) };
   }
@@ -126,4 +121,21 @@ export class Brood implements Children {
           message: `${id} ${fate}, and has been put back`,
         };
   }
+}
+
+/** The owned objects, and whatever else has the name of a wanted child. */
+export async function withNamesakes(
+  owned: ReadonlyMap<string, KubeObject>,
+  wanted: readonly Child[],
+  view: View,
+  habitat: Habitat,
+): Promise<Map<string, KubeObject>> {
+  const seen = new Map(owned);
+  for (const { manifest } of wanted) {
+    if (seen.has(idOf(manifest))) continue;
+    const { name, namespace } = manifest.metadata;
+    const other = await view.get(habitat.kindOf(manifest), name, namespace);
+    if (other) seen.set(idOf(other), other);
+  }
+  return seen;
 }

@@ -96,19 +96,7 @@ export class Pass implements Surroundings {
   }
 
   owner(parent: Parenthood<Resource>): Owner {
-    const { apiVersion, kind, metadata } = this.resource;
-    return {
-      apiVersion,
-      kind,
-      namespace: metadata.namespace ?? '',
-      name: metadata.name,
-      uid: this.memory.uid,
-      origin: this.origin,
-      fieldManager: parent.fieldManager,
-      remote: parent.clusterOf(this.resource) !== undefined,
-      adopts: this.isAnnotated(ADOPT_ANNOTATION),
-      apart: parent.apart?.(this.resource, this.origin),
-    };
+    return ownerOf(this.resource, parent, this.origin);
   }
 
   async cluster(name: string | undefined): Promise<TrackingView> {
@@ -194,6 +182,22 @@ export class Pass implements Surroundings {
     this.#resource = written;
     this.residence.offer(written);
   }
+}
+
+export function ownerOf(resource: Resource, parent: Parenthood<Resource>, origin?: string): Owner {
+  const { apiVersion, kind, metadata } = resource;
+  return {
+    apiVersion,
+    kind,
+    namespace: metadata.namespace ?? '',
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+    origin,
+    fieldManager: parent.fieldManager,
+    remote: parent.clusterOf(resource) !== undefined,
+    adopts: metadata.annotations?.[ADOPT_ANNOTATION] === 'true',
+    apart: parent.apart?.(resource, origin),
+  };
 }
 
 export function soonest(...delays: (number | undefined)[]): number | undefined {

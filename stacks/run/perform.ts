@@ -27,6 +27,22 @@ export function destroy(setting: Setting): Promise<RunResult> {
   return inScratchStack(setting, (stack) => stack.destroy({ continueOnError: true }));
 }
 
+export async function preview(
+  setting: Setting,
+  declarations: readonly Declaration[],
+): Promise<RunResult> {
+  const steps: Record<string, string> = {};
+  const { error } = await inScratchStack(setting, (stack) =>
+    stack.preview({
+      program: () => declareChildren(Promise.resolve(declarations)),
+      onEvent({ resourcePreEvent: step }) {
+        if (step) steps[step.metadata.urn] = step.metadata.op;
+      },
+    }),
+  );
+  return { error, steps };
+}
+
 async function inScratchStack(
   setting: Setting,
   operate: (stack: Stack) => Promise<unknown>,

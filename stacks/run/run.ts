@@ -15,6 +15,8 @@ export interface Run {
   readonly exclude: readonly string[];
   /** Whether it would do the same from an empty checkpoint, so that a spare can take it. */
   readonly stateless: boolean;
+  /** Only asks Pulumi what it would do. */
+  readonly preview?: boolean;
 }
 
 /** What the pool sends to a worker. */
@@ -32,4 +34,6 @@ export interface RunResult {
   readonly error?: string;
   /** Whether a spare took the run. */
   readonly spare?: boolean;
+  /** Of a preview: Pulumi's operation, by URN. */
+  readonly steps?: Readonly<Record<string, string>>;
 }

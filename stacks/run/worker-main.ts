@@ -2,7 +2,7 @@
 // installs process-wide error handlers.
 import { rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { destroy, up } from './perform.js';
+import { destroy, preview, up } from './perform.js';
 import type { RunRequest, RunResult } from './run.js';
 import { killSession } from './session.js';
 import { Spare } from './spare.js';
@@ -11,6 +11,7 @@ let spare: Spare | undefined;
 
 async function serve(request: RunRequest): Promise<RunResult> {
   const { declarations, exclude, stateless, checkpoint } = request;
+  if (request.preview) return preview(request, declarations);
   let result: RunResult;
   if (stateless && spare?.isReadyFor(request)) {
     result = await spare.take(request);

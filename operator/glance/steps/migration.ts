@@ -8,6 +8,7 @@ import {
 import { databaseAddress } from '../../../constructs/glance/database.js';
 import { type GlanceResource, imageReference } from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
+import type { KubeObject } from '../../../crds/object.js';
 import { needsReplacing } from '../../../stacks/assess.js';
 import { digest, withField } from '../../../stacks/fields.js';
 import { mask } from '../../../stacks/mask.js';
@@ -84,6 +85,24 @@ export function runMigration(
 
   const cause = troubleOf(draft, live, step) ?? reported(live, 'Failed')?.message;
   return draft.fault(conditions.database, failed, `Job ${name} failed: ${cause ?? 'see its pods'}`);
+}
+
+export function explainMigrations(
+  { metadata }: GlanceResource,
+  written: readonly KubeObject[],
+): string[] {
+  const steps = written
+    .filter(({ kind }) => kind === kinds.Job.kind)
+    .flatMap((job) =>
+      MIGRATION_STEPS.filter(
+        (step) => job.metadata.name === childNames.migrationJob(metadata.name, step),
+      ),
+    );
+  return [
+    steps.length > 0
+      ? `The schema migrates: ${steps.join(', then ')}.`
+      : 'The schema does not migrate.',
+  ];
 }
 
 function markedJob(resource: GlanceResource, migration: DbMigration): Child {

@@ -1,0 +1,87 @@
+import { Registry } from 'prom-client';
+import { DEFAULT_NAMESPACE } from '../../constructs/install/names.js';
+import { families as known } from '../../crds/families.js';
+import { isKind } from '../../crds/kinds.js';
+import { printable } from '../../crds/schema/path.js';
+import { messageOf } from '../../stacks/api/errors.js';
+import { DryClient } from '../../stacks/preview/dry-client.js';
+import { requirePulumi } from '../../stacks/run/environment.js';
+import { findHome, requireCrds } from '../cluster/home.js';
+import { judgeEdits } from '../diff/edits.js';
+import { forecast } from '../diff/forecast.js';
+import { describeEdit, describeForecast } from '../diff/report.js';
+import { controllersOf } from '../families.js';
+import { formatProblem, isError } from '../files/problem.js';
+import { readObjects } from '../files/read.js';
+import { loadSettings } from '../files/settings.js';
+import { placed } from '../files/settle.js';
+import { familiesNamed } from './kinds-flag.js';
+
+export interface DiffOptions {
+  readonly namespace?: string;
+  readonly kinds: string;
+  readonly operatorNamespace: string;
+  readonly clustersNamespace: string;
+  readonly clusterDomain: string;
+}
+
+/** Those of `kubectl diff`. */
+const EXIT = { same: 0, different: 1, failed: 2 };
+
+/** Shows what applying the files would do, with reads and dry runs alone. */
+export async function diff(paths: readonly string[], options: DiffOptions): Promise<void> {
+  process.exitCode = await compare(paths, options).catch((error: unknown) => {
+    console.error(`glance-operator: ${messageOf(error)}`);
+    return EXIT.failed;
+  });
+}
+
+async function compare(paths: readonly string[], options: DiffOptions): Promise<number> {
+  const reading = await readObjects(paths);
+  if (reading.problems.some(isError)) {
+    console.error(reading.problems.map(formatProblem).join('\n'));
+    return EXIT.failed;
+  }
+  const { loadKubeConfig } = findHome();
+  const config = loadKubeConfig();
+  const namespace = options.namespace ?? config.getContextObject(config.currentContext)?.namespace;
+  const objects = reading.objects.map((located) => placed(located, namespace ?? 'default'));
+  const inFiles = known.filter(({ serves }) =>
+    serves.some((kind) => objects.some(({ object }) => isKind(object, kind))),
+  );
+  const families = familiesNamed([...options.kinds.split(','), ...inFiles.map(({ name }) => name)]);
+  const client = new DryClient({ loadKubeConfig });
+  requirePulumi();
+  await requireCrds(
+    client,
+    families.flatMap(({ serves }) => serves),
+  );
+
+  const { edits, problems } = await judgeEdits({ ...reading, objects }, known, client);
+  for (const problem of problems) console.error(formatProblem(problem));
+  if (problems.some(isError)) {
+    console.error('Admission refuses these files.');
+    return EXIT.failed;
+  }
+  if (edits.length === 0)
+    throw new Error('the files hold no resource of ours, Secret or ConfigMap');
+
+  const { clusterDomain, clustersNamespace, operatorNamespace } = options;
+  const context = {
+    metrics: new Registry(),
+    inPod: false,
+    clusterDomain,
+    operatorNamespace: operatorNamespace || undefined,
+    stateNamespace: operatorNamespace || DEFAULT_NAMESPACE,
+    settings: await loadSettings(families, options),
+  };
+  const controllers = families.flatMap(({ name }) => controllersOf[name]?.(context) ?? []);
+  const forecasts = await forecast(edits, { families, controllers, client, clustersNamespace });
+
+  const edited = edits.flatMap(describeEdit);
+  const steps = forecasts.flatMap((each) => each.steps);
+  if (edited.length + steps.length === 0) return EXIT.same;
+  const blocks = [edited, ...forecasts.map(describeForecast)].filter((lines) => lines.length > 0);
+  console.log(blocks.map((lines) => lines.map(printable).join('\n')).join('\n\n'));
+  return steps.some(({ refusal }) => refusal) ? EXIT.failed : EXIT.different;
+}

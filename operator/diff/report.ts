@@ -1,0 +1,89 @@
+import { idOf } from '../../constructs/child.js';
+import { kinds } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import { digest, fieldAt } from '../../stacks/fields.js';
+import type { Step } from '../../stacks/preview/previewer.js';
+import type { Volume } from '../workloads/objects.js';
+import { dataDifferences, differences } from './differences.js';
+import type { Edit } from './edits.js';
+import type { Forecast } from './forecast.js';
+import { runsPods } from './rehearsal.js';
+
+const SIGNS: Readonly<Record<string, string>> = { create: '+', delete: '-', replace: '±' };
+
+const TEMPLATE = ['spec', 'template'];
+
+/** Empty if the files change nothing. */
+export function describeEdit({ before, after }: Edit): string[] {
+  if (!before) return [`+ ${idOf(after)} (create)`];
+  const lines = differences(before, after);
+  return lines.length > 0 ? [`~ ${idOf(after)} (update)`, ...indented(lines, 4)] : [];
+}
+
+export function describeForecast(forecast: Forecast): string[] {
+  const { resource, paused, steps, rehearsal, explanation } = forecast;
+  const restarted = steps.filter(restartsPods).map(({ id }) => id);
+  const verdicts = [
+    ...(paused ? ['It is paused, so none of this happens until it is resumed.'] : []),
+    restarted.length > 0 ? `Pods restart: ${restarted.join(', ')}.` : 'No pod restarts.',
+    ...explanation,
+    ...[...rehearsal.actions].map((action) => `The operator would also ${action}.`),
+    ...[...rehearsal.warnings]
+      .filter((warning) => !rehearsal.holds.some((hold) => hold.endsWith(warning)))
+      .map((warning) => `Warning: ${warning}`),
+    ...rehearsal.holds.map((hold) => `The operator would report ${hold}`),
+    ...steps.flatMap(({ id, refusal }) => (refusal ? `Admission refuses ${id}: ${refusal}` : [])),
+  ];
+  return [
+    `Children of ${idOf(resource)}:`,
+    ...indented(steps.length > 0 ? steps.flatMap(describeStep) : ['none changes'], 2),
+    ...section('Config:', describeConfig(forecast)),
+    '',
+    ...verdicts,
+  ];
+}
+
+function describeStep({ id, operation, before, after }: Step): string[] {
+  const fields = before && after ? differences(before, after) : [];
+  return [`${SIGNS[operation] ?? '~'} ${id} (${operation})`, ...indented(fields, 4)];
+}
+
+function restartsPods({ before, after, operation }: Step): boolean {
+  if (!before || !runsPods(before)) return false;
+  if (operation === 'replace') return true;
+  return !!after && digest(fieldAt(before, TEMPLATE)) !== digest(fieldAt(after, TEMPLATE));
+}
+
+/** Config is immutable and named after its content, so a change shows as a volume's new source. */
+function describeConfig({ before, rehearsal: { children: after } }: Forecast): string[] {
+  const lines = [...before].flatMap(([id, workload]) => {
+    const mounted = mountsOf(after.get(id));
+    return [...mountsOf(workload)].flatMap(([volume, source]) => {
+      const [old, now] = [before.get(source), after.get(mounted.get(volume) ?? '')];
+      return old && now && idOf(now) !== source ? dataDifferences(old, now) : [];
+    });
+  });
+  return [...new Set(lines)];
+}
+
+/** The id of each ConfigMap and Secret that long-running pods mount, by volume. */
+function mountsOf(workload: KubeObject | undefined): Map<string, string> {
+  if (!workload || !runsPods(workload)) return new Map();
+  const volumes = (fieldAt(workload, [...TEMPLATE, 'spec', 'volumes']) ?? []) as Volume[];
+  const { namespace } = workload.metadata;
+  return new Map(
+    volumes.map(({ name: volume, configMap, secret }) => {
+      const { kind } = configMap ? kinds.ConfigMap : kinds.Secret;
+      const name = configMap?.name ?? secret?.secretName ?? '';
+      return [volume, idOf({ kind, metadata: { name, namespace } })];
+    }),
+  );
+}
+
+function section(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? ['', title, ...indented(lines, 2)] : [];
+}
+
+function indented(lines: readonly string[], width: number): string[] {
+  return lines.map((line) => ' '.repeat(width) + line);
+}
