@@ -5,7 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { glanceKind } from '../../crds/glance/index.js';
 import { inCheckout } from '../../tools/checkout.js';
+import { manifestsOf, merge } from '../golden/cases.js';
+import { freshNamespace } from '../support/cluster.js';
+import { startOperator } from '../support/operator.js';
+import { untilReason } from '../support/resources.js';
 
 const SLOW = 1_200_000;
 const root = fs.mkdtempSync(join(tmpdir(), 'package-'));
@@ -97,6 +102,22 @@ describe.each(ORIGINS)('from %s', (_, locate) => {
       inProject('node_modules/.bin/glance-operator', command, inCheckout('examples'));
     expect(await cli('validate')).toContain('0 errors');
     expect(await cli('synth')).toContain('kind: Deployment');
+  });
+
+  test('run reconciles a Glance', async () => {
+    const kube = await freshNamespace();
+    const { namespace } = kube;
+    const cli = join(project, 'node_modules/.bin/glance-operator');
+    const operator = await startOperator({ cli, namespace });
+    try {
+      const { glance, backends, secrets } = manifestsOf('images');
+      for (const object of [...secrets, ...backends, glance]) {
+        await kube.apply(merge(object, { metadata: { namespace } }));
+      }
+      await untilReason(kube, glanceKind, 'images', 'Ready', 'AllReady');
+    } finally {
+      await operator.stop();
+    }
   });
 
   test.each([

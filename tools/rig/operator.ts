@@ -14,6 +14,8 @@ export const CLI = inCheckout('dist/operator/cli/main.js');
 
 export interface OperatorProps {
   readonly kubeconfig: string;
+  /** @default the checkout's build */
+  readonly cli?: string;
   /** Watched, and also the home of its state, so that operators can share a cluster. */
   readonly namespace?: string;
   readonly flags?: readonly string[];
@@ -38,14 +40,14 @@ export class OperatorProcess {
   readonly #folder = mkdtempSync(join(tmpdir(), 'operator-'));
   readonly #child: ChildProcessByStdio<null, Readable, Readable>;
 
-  private constructor({ kubeconfig, namespace, flags = [], env }: OperatorProps) {
+  private constructor({ kubeconfig, cli = CLI, namespace, flags = [], env }: OperatorProps) {
     const args = [
       '--enable-webhooks=false',
       '--metrics-bind-address=127.0.0.1:0',
       '--health-probe-bind-address=127.0.0.1:0',
       ...(namespace ? [`--namespace=${namespace}`, `--state-namespace=${namespace}`] : []),
     ];
-    this.#child = spawn(process.execPath, [CLI, 'run', ...args, ...flags], {
+    this.#child = spawn(process.execPath, [cli, 'run', ...args, ...flags], {
       env: { ...process.env, KUBECONFIG: kubeconfig, TMPDIR: this.#folder, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
