@@ -4,6 +4,8 @@ import type { KubeObject } from '../../crds/object.js';
 export const PROJECT = 'glance-operator';
 export const STACK = 'children';
 export const PROVIDER = 'cluster';
+/** Asked for by name, since the SDK is a peer dependency and would ask for its own version. */
+export const PROVIDER_VERSION = '4.25.0';
 
 const entrySchema = z.looseObject({
   urn: z.string(),
@@ -65,7 +67,9 @@ const provider = {
   id: PROVIDER,
   custom: true,
   parent: root.urn,
-  inputs: Object.fromEntries(Object.entries(PROVIDER_ARGS).map(([k, v]) => [k, String(v)])),
+  inputs: Object.fromEntries(
+    Object.entries({ ...PROVIDER_ARGS, version: PROVIDER_VERSION }).map(([k, v]) => [k, String(v)]),
+  ),
 };
 
 /** The stack's file in a file backend. Writing it saves a `pulumi stack init` and an import. */

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { PROVIDER_VERSION } from './checkpoint.js';
 
 const PROVIDER_BINARY = 'pulumi-resource-kubernetes';
-const PROVIDER_VERSION = 'v4.25.0';
 
 /**
  * A worker's whole environment. Nothing is inherited but PATH, so no stray `PULUMI_*` steers a run
@@ -35,7 +35,7 @@ export function requirePulumi(): void {
   if (!onPath(PROVIDER_BINARY) && !installedProvider()) {
     throw new Error(
       "Pulumi's Kubernetes provider is missing; run: " +
-        `pulumi plugin install resource kubernetes ${PROVIDER_VERSION}`,
+        `pulumi plugin install resource kubernetes v${PROVIDER_VERSION}`,
     );
   }
 }
@@ -52,6 +52,6 @@ function pluginFolder(): string {
 function installedProvider(): boolean {
   return (
     existsSync(pluginFolder()) &&
-    readdirSync(pluginFolder()).includes(`resource-kubernetes-${PROVIDER_VERSION}`)
+    readdirSync(pluginFolder()).includes(`resource-kubernetes-v${PROVIDER_VERSION}`)
   );
 }

@@ -2,12 +2,18 @@ import { Provider } from '@pulumi/kubernetes/provider.js';
 import { CustomResource, secret } from '@pulumi/pulumi';
 import { idOf } from '../../constructs/child.js';
 import type { KubeObject } from '../../crds/object.js';
-import { PROVIDER, PROVIDER_ARGS, resourceName, typeToken } from './checkpoint.js';
+import {
+  PROVIDER,
+  PROVIDER_ARGS,
+  PROVIDER_VERSION,
+  resourceName,
+  typeToken,
+} from './checkpoint.js';
 import type { Declaration } from './run.js';
 
 /** The inline program: one Pulumi resource for each manifest, once they are known. */
 export async function declareChildren(work: Promise<readonly Declaration[]>): Promise<void> {
-  const provider = new Provider(PROVIDER, PROVIDER_ARGS);
+  const provider = new Provider(PROVIDER, PROVIDER_ARGS, { version: PROVIDER_VERSION });
   const declarations = new Map((await work).map((each) => [idOf(each.manifest), each]));
   const resources = new Map<string, CustomResource>();
 
