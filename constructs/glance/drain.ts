@@ -17,19 +17,3 @@ export function drainScript(sleepSeconds: number): string {
     `while grep -Eqs ${busy} /proc/net/tcp /proc/net/tcp6; do sleep 1; done`,
   ].join('; ');
 }
-
-/**
- * Glance's WSGI application, telling a client when not to reuse its connection. A busy client would
- * otherwise stay with a draining pod until that is killed in the middle of a request. And uWSGI
- * closes after a chunked upload without saying so, which fails the request that follows.
- */
-export const CLOSING_APPLICATION = `import os
-from glance.wsgi.api import application as glance
-
-def application(environ, start_response):
-    def start(status, headers, *error):
-        if 'HTTP_TRANSFER_ENCODING' in environ or os.path.exists('${DRAINING}'):
-            headers = [*headers, ('Connection', 'close')]
-        return start_response(status, headers, *error)
-    return glance(environ, start)
-`;

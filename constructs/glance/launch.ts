@@ -6,10 +6,11 @@ import {
   type GlanceSpec,
 } from '../../crds/glance/index.js';
 import { environmentName } from '../config/oslo.js';
-import { CLOSING_APPLICATION, DRAINING } from './drain.js';
+import { DRAINING } from './drain.js';
 import { API_PORT } from './names.js';
 import { paths } from './paths.js';
 import { shell, type EnvVar } from './pod.js';
+import { wsgiProgram } from './wsgi.js';
 
 /** uWSGI refuses a chunk of exactly its limit, and clients send up to 64 MiB. */
 const CHUNK_LIMIT = 65 * 1024 * 1024;
@@ -105,9 +106,8 @@ function uwsgiCommand(settings: ApiServerSpec['uwsgi'] = UWSGI_DEFAULTS): string
     ['--chunked-input-limit', CHUNK_LIMIT],
     ['--http-timeout', STALL_SECONDS, '--socket-timeout', STALL_SECONDS],
     ['--log-master', '--log-format', LOG_FORMAT],
-    httpKeepAlive
-      ? [keepAlive, '--eval', CLOSING_APPLICATION]
-      : ['--add-header', 'Connection: close', '--module', 'glance.wsgi.api:application'],
+    httpKeepAlive ? [keepAlive] : [],
+    ['--eval', wsgiProgram(httpKeepAlive)],
     ['--master', '--lazy-apps', '--need-app', '--processes', processes, '--threads', threads],
     // Otherwise SIGTERM makes uWSGI reload.
     ['--die-on-term'],

@@ -1,10 +1,11 @@
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, test } from '@jest/globals';
 import { accountSecrets, createAccount } from '../../tools/node/manifests.js';
 import { Glance } from './support/glance.js';
 import { soon, uniqueName, useNamespace } from './support/namespace.js';
 
 const kube = useNamespace();
 let glance: Glance;
+afterEach(() => glance.remove());
 
 const isExplainedBy = (cause: RegExp) =>
   soon(async () => expect(await glance.problems()).toMatch(cause));
@@ -19,12 +20,13 @@ test('a wrong database password is named, and the right one mends it', async () 
   await glance.ready();
 });
 
-test('too little memory is named, while the old pod goes on serving', async () => {
+test('too little memory is named, with the field to raise', async () => {
   const memory = { memory: '48Mi' };
-  await glance.edit({ deployment: { resources: { requests: memory, limits: memory } } });
-  await isExplainedBy(/^DeploymentReady .*(OOMKilled|out of memory)/m);
-  await glance.images.expectIntact(await glance.images.store());
-  await glance.remove();
+  const resources = { requests: memory, limits: memory };
+  glance = await Glance.apply(kube, { spec: { deployment: { resources } } });
+  await isExplainedBy(/^DeploymentReady .*out of memory .* spec\.deployment\.resources/m);
+  // The container ended by itself, not after minutes at the hands of its startup probe.
+  expect(await glance.kubectl('get', 'events')).not.toContain('failed startup probe');
 });
 
 test('a missing image is named', async () => {

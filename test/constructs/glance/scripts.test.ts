@@ -45,10 +45,7 @@ describe('start', () => {
   test.each([
     [{}, /--http-keepalive=60 .* --processes 2 --threads 1 --die-on-term$/s],
     [{ httpKeepAliveTimeout: 7, harakiri: 20 }, /--http-keepalive=7 .* --harakiri 20$/s],
-    [
-      { httpKeepAlive: false, threads: 4 },
-      /^(?!.*keepalive).* --add-header Connection: close --module .* --threads 4 /s,
-    ],
+    [{ httpKeepAlive: false, threads: 4 }, /^(?!.*keepalive).* if True:.* --threads 4 /s],
   ])('uWSGI takes %j', (uwsgi, pattern) => {
     expect(render({ ...UWSGI, apiServer: { uwsgi } }).api.command.join(' ')).toMatch(pattern);
   });
