@@ -2,6 +2,10 @@
 
 export { AdmissionError, type ResourceInput } from './constructs/admit.js';
 export {
+  KubeKeystoneCatalogEntry,
+  type KeystoneCatalogEntryProps,
+} from './constructs/catalog/entry.js';
+export {
   InputError,
   sourcesOf,
   type InputProblem,

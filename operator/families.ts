@@ -1,3 +1,4 @@
+import { catalogEntryController } from './catalog/controller.js';
 import type { Controller, ControllerContext } from './controller.js';
 import { backendController } from './glance/backend-controller.js';
 import { glanceController } from './glance/controller.js';
@@ -6,4 +7,5 @@ import { glanceController } from './glance/controller.js';
 export const controllersOf: Readonly<Record<string, (context: ControllerContext) => Controller[]>> =
   {
     glance: (context) => [glanceController(context), backendController],
+    catalog: () => [catalogEntryController],
   };

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { keyedList, nonEmpty, text } from '../schema/fields.js';
+import { invariant, transition, withRules, type Rule } from '../schema/rules.js';
+
+export const INTERFACES = ['public', 'internal', 'admin'] as const;
+
+export const endpointInterface = z.enum(INTERFACES).describe('Whom the endpoint is for.');
+
+const dnsLabel = text
+  .max(63)
+  .regex(
+    /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
+    'must be lower-case letters, digits and "-", with a letter or digit at each end',
+  );
+
+/** The words of every refusal of a change. */
+export function immutableUnless(field: string, purpose: string): string {
+  return `${field} is immutable; delete and re-create the KeystoneCatalogEntry to ${purpose}`;
+}
+
+const reference = z.object({
+  name: nonEmpty.describe('The name of the ControlPlane.'),
+  namespace: dnsLabel.optional().describe("Its namespace, if that is not the entry's own."),
+});
+
+function fixed(field: 'name' | 'namespace', cel: string): Rule<z.output<typeof reference>> {
+  return transition({
+    cel,
+    message: immutableUnless(`controlPlaneRef.${field}`, 'move it to another ControlPlane'),
+    at: [field],
+    holds: (self, oldSelf) => self[field] === oldSelf[field],
+  });
+}
+
+const controlPlaneRef = withRules(
+  reference,
+  fixed('name', 'self.name == oldSelf.name'),
+  // CEL spells a field that is one of its keywords between underscores.
+  fixed(
+    'namespace',
+    'has(self.__namespace__) ? has(oldSelf.__namespace__) &&' +
+      ' self.__namespace__ == oldSelf.__namespace__ : !has(oldSelf.__namespace__)',
+  ),
+);
+
+const serviceType = withRules(
+  dnsLabel,
+  invariant({
+    cel: "self != 'identity'",
+    message:
+      'the identity catalog entry is ControlPlane-owned and cannot be registered through a KeystoneCatalogEntry',
+    holds: (self) => self !== 'identity',
+  }),
+  transition({
+    cel: 'self == oldSelf',
+    message: immutableUnless('serviceType', 'register a different service type'),
+    holds: (self, oldSelf) => self === oldSelf,
+  }),
+);
+
+const endpoint = z.object({
+  interface: endpointInterface,
+  url: text
+    .max(1024)
+    // What `\s` means to the API server. JavaScript's is wider.
+    .regex(/^https?:\/\/[^\t\n\f\r /]+/, 'must be http:// or https://, and then a host')
+    .describe('Where clients reach the service.'),
+});
+
+export const entrySpec = z.object({
+  controlPlaneRef: controlPlaneRef.describe('The ControlPlane whose catalog gets the rows.'),
+  serviceType: serviceType.describe('The type that clients look for, such as `image`.'),
+  serviceName: nonEmpty
+    .max(255)
+    .regex(/^[^,]+$/, 'must not contain a comma')
+    .optional()
+    .describe("The service's name in the catalog, if that is not the entry's own. Immutable."),
+  endpoints: keyedList(endpoint, ['interface'])
+    .optional()
+    .describe('At most one for each interface. The list may change at any time.'),
+});
+
+export type CatalogEntrySpec = z.output<typeof entrySpec>;
+export type CatalogEntrySpecInput = z.input<typeof entrySpec>;
+export type CatalogEndpoint = z.output<typeof endpoint>;

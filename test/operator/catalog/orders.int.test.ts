@@ -1,0 +1,205 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { readFileSync } from 'node:fs';
+import { Order } from '../../../constructs/catalog/order.js';
+import { catalogEntryKind, CONTROL_PLANE, korc } from '../../../crds/catalog/index.js';
+import { FINALIZER } from '../../../operator/catalog/controller.js';
+import { UNLATCHED_AT } from '../../../operator/catalog/unlatch.js';
+import { REGISTRATION_LABEL } from '../../../operator/cluster/registration.js';
+import { recordRequests } from '../../support/audit.js';
+import { freshNamespace, newAccount, type NamespaceClient } from '../../support/cluster.js';
+import { eventually } from '../../support/eventually.js';
+import { MemoryCatalog } from '../../support/korc/catalog.js';
+import {
+  controlPlaneOf,
+  entryOf,
+  installControlPlaneCrd,
+} from '../../support/korc/control-plane.js';
+import { korcObjects, simulateKorc, type KorcStandIn } from '../../support/korc/stand-in.js';
+import { startOperator, type RunningOperator } from '../../support/operator.js';
+import { conditionIn, secretOf, untilGone, untilReason } from '../../support/resources.js';
+import { describeWithShared } from '../../support/shared.js';
+import { planAmong, rolesOf } from './scene.js';
+
+const PUBLIC = { interface: 'public', url: 'https://dns.example.test' };
+const ADMIN = { interface: 'admin', url: 'https://admin.example.test' };
+
+describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in", () => {
+  const catalog = new MemoryCatalog();
+  let kube: NamespaceClient;
+  let operator: RunningOperator;
+  let standIn: KorcStandIn;
+
+  const until = (name: string, reason: string, message?: RegExp, on = kube) =>
+    untilReason(on, catalogEntryKind, name, 'CatalogReady', reason, message);
+  const childrenOf = async (name: string) =>
+    (await korcObjects(kube)).filter(({ metadata }) => metadata.name.startsWith(`${name}-`));
+  const rowsNamed = (name: string) => catalog.rows.service.filter((row) => row.name === name);
+  const consent = (allowCatalogEntries: boolean, ...others: object[]) =>
+    kube.apply(controlPlaneOf([{ namespace: kube.namespace, allowCatalogEntries }, ...others]));
+
+  async function start() {
+    const { namespace } = kube;
+    const flags = ['--kinds=glance,catalog', `--clusters-namespace=${namespace}`];
+    operator = await startOperator({ namespace, flags });
+  }
+
+  async function remove(name: string, on = kube) {
+    await on.delete(catalogEntryKind, name);
+    await untilGone(on, catalogEntryKind, name);
+  }
+
+  beforeAll(async () => {
+    kube = await freshNamespace();
+    await installControlPlaneCrd(kube);
+    standIn = simulateKorc(kube, catalog);
+    await start();
+  });
+
+  afterAll(() => Promise.all([operator?.stop(), standIn?.stop()]));
+
+  test('an order waits for consent, registers, freezes, catches up, and is torn down', async () => {
+    await kube.apply(entryOf('life', { endpoints: [PUBLIC, ADMIN] }));
+    await until('life', 'ControlPlaneNotFound');
+    await consent(false);
+    await until('life', 'CatalogNotAllowed');
+    await operator.idle();
+    expect((await kube.get(catalogEntryKind, 'life')).metadata.finalizers).toBeUndefined();
+
+    await consent(true);
+    await until('life', 'CatalogRegistered');
+    const { metadata, status } = await kube.get(catalogEntryKind, 'life');
+    expect(metadata.finalizers).toEqual([FINALIZER]);
+    expect(conditionIn({ status }, 'Ready').status).toBe('True');
+    expect(status.serviceID).toBe(rowsNamed('life')[0].id);
+    for (const [index, endpoint] of [PUBLIC, ADMIN].entries()) {
+      expect(await catalog.find('endpoint', { id: status.endpoints[index].id })).toMatchObject([
+        { ...endpoint, service_id: status.serviceID, region_id: 'RegionOne' },
+      ]);
+    }
+    await eventually(async () => expect(await childrenOf('life')).toHaveLength(4));
+    for (const child of await childrenOf('life')) {
+      expect(child.metadata.ownerReferences).toBeUndefined();
+    }
+
+    await consent(false);
+    await until('life', 'CatalogNotAllowed');
+    const moved = { ...PUBLIC, url: 'https://moved.example.test' };
+    await kube.apply(entryOf('life', { endpoints: [moved] }));
+    await until('life', 'CatalogNotAllowed');
+    await operator.idle();
+    expect(catalog.rows.endpoint.map(({ url }) => url).sort()).toEqual([ADMIN.url, PUBLIC.url]);
+
+    await consent(true);
+    await until('life', 'CatalogRegistered');
+    expect(catalog.rows.endpoint).toMatchObject([{ ...moved, id: status.endpoints[0].id }]);
+
+    await consent(false);
+    await standIn.stop();
+    await kube.delete(catalogEntryKind, 'life');
+    await until('life', 'WaitingForCatalog', /removal of K-ORC Endpoint/);
+    standIn = simulateKorc(kube, catalog);
+    await untilGone(kube, catalogEntryKind, 'life');
+    expect(await childrenOf('life')).toEqual([]);
+    expect(catalog.rows).toEqual({ service: [], endpoint: [], region: [{ id: 'RegionOne' }] });
+    await consent(true);
+  });
+
+  test('a row that was there first outlives an order, a latched probe and a killed operator', async () => {
+    const row = await catalog.create('service', { type: 'dns', name: 'taken' });
+    catalog.outage = 'dial tcp 192.0.2.1:5000: connection refused';
+    await kube.apply(entryOf('taken'));
+    // Once cleared, the probe latches again at once, and then rests.
+    const [probe] = await eventually(async () => {
+      const children = await childrenOf('taken');
+      expect(children[0].metadata.annotations).toHaveProperty([UNLATCHED_AT]);
+      expect(conditionIn(children[0], 'Progressing').reason).toBe('InvalidConfiguration');
+      return children;
+    });
+    await operator.stop('SIGKILL');
+    catalog.outage = undefined;
+    const annotations = { [UNLATCHED_AT]: '2020-01-01T00:00:00Z' };
+    await kube.patch(korc.Service, probe.metadata.name, { metadata: { annotations } });
+    await start();
+
+    await until('taken', 'ServiceCollision');
+    expect(await childrenOf('taken')).toMatchObject([{ metadata: { uid: probe.metadata.uid } }]);
+    await remove('taken');
+    expect(rowsNamed('taken')).toEqual([row]);
+  });
+
+  test('of two orders at once one wins, and the other follows when it goes', async () => {
+    const names = ['left', 'right'];
+    await Promise.all(names.map((name) => kube.apply(entryOf(name, { serviceName: 'shared' }))));
+    const reasons = await eventually(async () => {
+      const entries = await Promise.all(names.map((name) => kube.get(catalogEntryKind, name)));
+      const found = entries.map((entry) => conditionIn(entry, 'CatalogReady')?.reason);
+      expect(found.toSorted()).toEqual(['CatalogRegistered', 'ServiceCollision']);
+      return found;
+    });
+    const [winner, loser] = reasons[0] === 'CatalogRegistered' ? names : names.toReversed();
+    expect(rolesOf(await childrenOf(loser))).not.toContain('service');
+    const [first] = rowsNamed('shared');
+
+    await remove(winner);
+    await until(loser, 'CatalogRegistered');
+    expect(rowsNamed('shared')).toEqual([{ ...first, id: expect.not.stringMatching(first.id) }]);
+  });
+
+  test("children with only the order's labels are taken over, and a stranger is left", async () => {
+    const entry = { ...entryOf('heir'), metadata: { name: 'heir', namespace: kube.namespace } };
+    const controlPlane = await consent(true);
+    const order = new Order(entry);
+    const [probe] = planAmong([], entry, { controlPlane }).written;
+    const service = {
+      ...probe,
+      metadata: { name: order.nameOf('service') },
+      spec: {
+        cloudCredentialsRef: { secretName: 'old', cloudName: 'admin' },
+        resource: { type: 'dns', name: 'heir' },
+      },
+    };
+    const { metadata } = await kube.create(service);
+    await kube.apply(entry);
+    await until('heir', 'CatalogError', /left alone/);
+
+    await kube.patch(korc.Service, metadata.name, { metadata: { labels: order.labels } });
+    await until('heir', 'CatalogRegistered');
+    expect((await kube.get(korc.Service, metadata.name)).metadata.uid).toBe(metadata.uid);
+  });
+
+  test('an order on a target cluster has its children at home, and fails open', async () => {
+    // The same API server plays the target, through another account and another namespace.
+    const tenant = await freshNamespace();
+    const { kubeconfig, user } = await newAccount(tenant);
+    const requests = await recordRequests();
+    const data = { kubeconfig: readFileSync(kubeconfig, 'utf8'), namespaces: tenant.namespace };
+    const labels = { [REGISTRATION_LABEL]: 'true' };
+    await kube.apply({ ...secretOf('edge', data), metadata: { name: 'edge', labels } });
+    const controlPlaneRef = { name: 'cp', namespace: kube.namespace };
+    await tenant.apply(entryOf('far', { controlPlaneRef, endpoints: [PUBLIC] }));
+    await until('far', 'NamespaceNotAssigned', /on cluster "edge"/, tenant);
+
+    const targetClusterRef = { name: 'edge' };
+    await consent(true, {
+      namespace: tenant.namespace,
+      targetClusterRef,
+      allowCatalogEntries: true,
+    });
+    await until('far', 'CatalogRegistered', undefined, tenant);
+    await eventually(async () => expect(await childrenOf('far')).toHaveLength(3));
+    for (const { metadata } of await childrenOf('far')) {
+      expect(metadata.labels['c5c3.io/keystonecatalogentry-cluster']).toBe('edge');
+    }
+    const writes = await requests.writes({ user });
+    expect(writes).not.toEqual([]);
+    for (const write of writes) expect(JSON.stringify(write)).toContain('keystonecatalogentries');
+
+    await standIn.stop();
+    await tenant.delete(catalogEntryKind, 'far');
+    await until('far', 'WaitingForCatalog', /removal/, tenant);
+    await kube.delete(CONTROL_PLANE, 'cp');
+    await untilGone(tenant, catalogEntryKind, 'far');
+    const left = await childrenOf('far');
+    expect(left.filter(({ metadata }) => metadata.deletionTimestamp)).toHaveLength(3);
+  });
+});
