@@ -53,6 +53,15 @@ export {
 export { GlanceOperator } from './constructs/install/operator.js';
 export { SettingsError, type GlanceOperatorProps } from './constructs/install/settings.js';
 export { MariaDbDatabase, type MariaDbDatabaseProps } from './constructs/mariadb.js';
+export {
+  KeystoneConfig,
+  NeutronConfig,
+  NovaConfig,
+  type KeystoneConfigProps,
+  type MountOptions,
+  type NeutronConfigProps,
+  type NovaConfigProps,
+} from './constructs/services/index.js';
 export type {
   GlanceBackendResource,
   GlanceBackendSpecInput,

@@ -46,7 +46,8 @@ export class CheckedResource extends VerbatimObject {
   }
 }
 
-function judge<R extends Resource>(
+/** {@link admit}, with the warnings. */
+export function judge<R extends Resource>(
   served: ServedKind<R>,
   input: Partial<ResourceInput<unknown>>,
 ): { resource: R; warnings: readonly string[] } {

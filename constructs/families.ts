@@ -1,5 +1,6 @@
 import { glanceRenderer } from './glance/renderer.js';
 import type { Renderer } from './renderer.js';
+import { serviceRenderers } from './services/renderers.js';
 
 /** One for each kind that has children. */
-export const renderers: readonly Renderer[] = [glanceRenderer];
+export const renderers: readonly Renderer[] = [glanceRenderer, ...serviceRenderers];

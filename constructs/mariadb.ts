@@ -4,6 +4,8 @@ import { kinds, type Kind } from '../crds/kinds.js';
 import { setChildOptions } from './child.js';
 
 export interface MariaDbAccount {
+  /** @default the name of the objects */
+  readonly name?: string;
   /** The Secret and key that hold the account's password. */
   readonly passwordSecretKeyRef: { readonly name: string; readonly key: string };
   /** @default 10, the MariaDB operator's own */
@@ -11,12 +13,14 @@ export interface MariaDbAccount {
 }
 
 export interface MariaDbDatabaseProps {
-  /** The name of each object, and of the account. */
+  /** The name of each object. */
   readonly name: string;
   /** @default the chart's namespace */
   readonly namespace?: string;
-  /** The MariaDB resource, in the same namespace. */
+  /** The MariaDB resource. */
   readonly clusterName: string;
+  /** @default the namespace of the objects */
+  readonly clusterNamespace?: string;
   /** The name of the schema. */
   readonly database: string;
   /**
@@ -47,21 +51,28 @@ export class MariaDbDatabase extends Construct {
     });
     if (!account) return;
 
-    this.user = this.#add(kinds.User, { mutable: account });
+    const { name: username, ...mutable } = account;
+    this.user = this.#add(kinds.User, { immutable: username ? { name: username } : {}, mutable });
     this.grant = this.#add(kinds.Grant, {
-      immutable: { privileges: ['ALL PRIVILEGES'], database, table: '*', username: name },
+      immutable: {
+        privileges: ['ALL PRIVILEGES'],
+        database,
+        table: '*',
+        username: username ?? name,
+      },
     });
     this.grant.addDependency(this.database, this.user);
   }
 
   /** The MariaDB operator's webhook refuses a change to `mariaDbRef` or an `immutable` field. */
   #add({ apiVersion, kind }: Kind, spec: { immutable?: object; mutable?: object }): ApiObject {
-    const { name, namespace, clusterName } = this.#props;
+    const { name, namespace, clusterName, clusterNamespace } = this.#props;
+    const mariaDbRef = { name: clusterName, namespace: clusterNamespace };
     const object = new ApiObject(this, kind, {
       apiVersion,
       kind,
       metadata: { name, namespace },
-      spec: { mariaDbRef: { name: clusterName }, ...spec.immutable, ...spec.mutable },
+      spec: { mariaDbRef, ...spec.immutable, ...spec.mutable },
     });
     setChildOptions(object, {
       replaceOn: [

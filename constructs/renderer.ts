@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import type { Kind } from '../crds/kinds.js';
-import type { Resource } from '../crds/object.js';
+import type { KubeObject, Resource } from '../crds/object.js';
 import type { FamilySettings } from '../crds/settings.js';
 import type { InputError, Sources } from './config/index.js';
 
@@ -9,6 +9,8 @@ export interface Surroundings {
   /** The admitted resources of our kinds in its namespace. */
   readonly resources: readonly Resource[];
   readonly sources: Sources;
+  /** Other operators' objects, of every namespace. */
+  readonly others?: readonly KubeObject[];
   readonly operatorNamespace?: string;
   readonly settings?: FamilySettings;
 }

@@ -9,18 +9,18 @@ export interface DatabaseAddress {
   readonly host: string;
   readonly port: number;
   readonly database: string;
-  /** Driver options after `charset`, in order. They are written as they are. */
-  readonly options?: Readonly<Record<string, string>>;
+  /** Driver options after `charset`, in order and as they are. `undefined` leaves one out. */
+  readonly options?: Readonly<Record<string, string | undefined>>;
 }
 
 /** The SQLAlchemy URL of a MariaDB database. It holds no `$`, so oslo.config leaves it alone. */
 export function databaseUrl(address: DatabaseAddress, credentials: Credentials): string {
   const options = { charset: 'utf8', ...address.options, ...driverPassword(credentials.password) };
-  const query = Object.entries(options)
-    .map(([key, value]) => `${key}=${value}`)
+  const query = Object.entries<string | undefined>(options)
+    .flatMap(([key, value]) => (value === undefined ? [] : `${key}=${value}`))
     .join('&');
   const authority = `${userInfo(credentials)}@${hostAndPort(address.host, address.port)}`;
-  return `mysql+pymysql://${authority}/${address.database}?${query}`;
+  return `mysql+pymysql://${authority}/${address.database}${query && `?${query}`}`;
 }
 
 /** `user:password`, as it stands before the `@` of a URL. */

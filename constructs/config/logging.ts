@@ -47,13 +47,26 @@ const FORMATTERS = {
   text: 'oslo_log.formatters.ContextFormatter',
 };
 
-/** A Python logging configuration that writes everything at `level` or above to stderr. */
-export function renderLoggingFile(level: string, format: keyof typeof FORMATTERS): string {
+/**
+ * A Python logging configuration that writes everything at `level` or above to stderr.
+ * @param levels Other levels, for loggers whose names are letters, digits, `_` and `.`.
+ */
+export function renderLoggingFile(
+  level: string,
+  format: keyof typeof FORMATTERS,
+  levels: Readonly<Record<string, string>> = {},
+): string {
+  // The `ini` package would escape a dot in the name of a section.
+  const loggers = sortedEntries(levels).map(
+    ([qualname, its]) =>
+      [qualname.replaceAll('.', '-'), { level: its, handlers: '', qualname }] as const,
+  );
   const sections = {
-    loggers: { keys: 'root' },
+    loggers: { keys: ['root', ...loggers.map(([key]) => key)].join(', ') },
     handlers: { keys: 'stderr' },
     formatters: { keys: format },
     logger_root: { level, handlers: 'stderr' },
+    ...Object.fromEntries(loggers.map(([key, logger]) => [`logger_${key}`, logger])),
     handler_stderr: {
       class: 'StreamHandler',
       args: '(sys.stderr,)',

@@ -1,6 +1,6 @@
 import { renderYaml, type SourceObject } from '../../constructs/config/index.js';
 import { renderers } from '../../constructs/families.js';
-import { families } from '../../crds/families.js';
+import { families, familiesInFiles } from '../../crds/families.js';
 import { formatProblem, isError, loadFiles } from '../files/index.js';
 import { loadSettings } from '../files/settings.js';
 import { settle, type SettleOptions } from '../files/settle.js';
@@ -15,7 +15,7 @@ export interface SynthOptions extends SettleOptions {
 /** Prints the settled children of every resource, or none at all if one cannot be rendered. */
 export async function synth(paths: readonly string[], options: SynthOptions): Promise<void> {
   const settings = await loadSettings(families, options);
-  const loaded = await loadFiles(paths, families);
+  const loaded = await loadFiles(paths, familiesInFiles);
   const settled = loaded.problems.some(isError)
     ? []
     : settle(loaded, renderers, { ...options, settings });

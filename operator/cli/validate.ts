@@ -1,9 +1,9 @@
-import { families } from '../../crds/families.js';
+import { familiesInFiles } from '../../crds/families.js';
 import { formatProblem, isError, loadFiles } from '../files/index.js';
 
 /** Admission without a cluster. Problems go to standard error, and a summary to standard output. */
 export async function validate(paths: readonly string[]): Promise<void> {
-  const { resources, others, problems } = await loadFiles(paths, families);
+  const { resources, others, problems } = await loadFiles(paths, familiesInFiles);
   if (problems.length > 0) console.error(problems.map(formatProblem).join('\n'));
 
   const errors = problems.filter(isError).length;

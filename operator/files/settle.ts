@@ -27,7 +27,8 @@ export function settle(
   { namespace: fallback, ...settings }: SettleOptions,
 ): Settled[] {
   const resources = loaded.resources.map((located) => placed(located, fallback));
-  const sources = sourceObjects(loaded.others).map((located) => placed(located, fallback));
+  const others = loaded.others.map((located) => placed(located, fallback));
+  const sources = sourceObjects(others);
 
   return resources.flatMap((resource) => {
     const renderer = renderers.find(({ kind }) => isKind(resource.object, kind));
@@ -38,6 +39,7 @@ export function settle(
     const surroundings = {
       ...settings,
       resources: near.resources.map(({ object }) => object),
+      others: others.map(({ object }) => object),
       sources: sourcesOf(near.sources.map(({ object }) => object)),
     };
     const warnings = renderer.warnings?.(resource.object, surroundings) ?? [];

@@ -18,18 +18,21 @@ export interface VirtualenvProps {
   readonly requirements: string;
   /** @default '>=3.11' */
   readonly python?: string;
+  /** Compiles modules as they are imported, for large packages of which little is used. */
+  readonly lazy?: boolean;
 }
 
 /** Returns the interpreter of a cached virtualenv. Its scripts are in the same folder. */
 export async function virtualenv(props: VirtualenvProps): Promise<string> {
-  const { name, requirements, python = '>=3.11' } = props;
+  const { name, requirements, python = '>=3.11', lazy } = props;
   const interpreter = 'venv/bin/python';
   const entry = await cached(`python-${name}`, [requirements, python], async (cwd) => {
     await useTools(uv);
     await writeFile(join(cwd, 'requirements.txt'), requirements);
     await step(`Installing the Python packages for ${name}`, 'under a minute', async () => {
       await run('uv', ['venv', '--no-project', '--python', python, 'venv'], { cwd });
-      const flags = ['--python', interpreter, '--compile-bytecode', '-r', 'requirements.txt'];
+      const compile = lazy ? [] : ['--compile-bytecode'];
+      const flags = ['--python', interpreter, ...compile, '-r', 'requirements.txt'];
       await run('uv', ['pip', 'install', ...flags], { cwd });
     });
   });

@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { families } from '../../../crds/families.js';
+import { glanceFamily } from '../../../crds/glance/index.js';
 import { childOf, fieldOf, propertiesOf } from '../../../crds/schema/annotations.js';
 import { cases } from './all-cases.js';
 import { kindOf, type Case } from './cases.js';
@@ -27,9 +27,10 @@ function* rulesUnder(field, path) {
 }
 
 test('every rule has a case that it passes and a case that it does not', () => {
-  const served = families.flatMap(({ serves }) => serves);
   const rules = new Map(
-    served.flatMap(({ kind, schemas }) => [...rulesUnder(fieldOf(schemas.spec), kind)]),
+    glanceFamily.serves.flatMap(({ kind, schemas }) => [
+      ...rulesUnder(fieldOf(schemas.spec), kind),
+    ]),
   );
   const outcomes = [...rules].map(([rule, path]) => {
     const seen = new Set();
