@@ -1,12 +1,12 @@
-import { randomBytes } from 'node:crypto';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { flags } from '../../cluster/control-plane.js';
 import { succeeds } from '../../cluster/process.js';
 import { run } from '../../setup/step.js';
 import { neighbourHost, NODE_ADDRESS } from '../addresses.js';
-import { startDaemon, writeSettings } from '../daemon.js';
+import { startDaemon } from '../daemon.js';
 import { SERVER } from './certificates.js';
 import { sendJson } from './json.js';
+import { configureKeystone } from './keystone-config.js';
 import { createDatabase } from './mariadb.js';
 
 const [PORT, TLS_PORT] = [5000, 5443];
@@ -33,10 +33,10 @@ export const ADMIN_ENV = {
 
 /** @param bin The scripts of a virtualenv that holds Keystone and uWSGI. */
 export async function startKeystone(bin: string): Promise<void> {
-  await createDatabase({ name: 'keystone', password: 'keystone' });
-  const env = { OS_KEYSTONE_CONFIG_FILES: writeSettings('keystone/keystone.conf', settings()) };
-  const manage = (...args: string[]): Promise<string> =>
-    run(join(bin, 'keystone-manage'), ['--config-file', env.OS_KEYSTONE_CONFIG_FILES, ...args]);
+  const database = { name: 'keystone', password: 'keystone' };
+  await createDatabase(database);
+  configureKeystone(database);
+  const manage = (...args: string[]): Promise<string> => run(join(bin, 'keystone-manage'), args);
   await manage('db_sync');
   await manage(
     'bootstrap',
@@ -55,27 +55,12 @@ export async function startKeystone(bin: string): Promise<void> {
     'buffer-size': 65535,
     threads: 4,
   });
-  const server = startDaemon('keystone', [join(bin, 'uwsgi'), '--need-app', ...serving], env);
+  const server = startDaemon('keystone', [join(bin, 'uwsgi'), '--need-app', ...serving]);
   await server.until(() => succeeds(adminToken));
 
   await create('project', { name: SERVICE_PROJECT, domain_id: 'default' });
   await create('region', { id: KEYSTONE_TLS.region });
   await addEndpoint(await idOf('service', 'keystone'), 'internal', KEYSTONE_TLS);
-}
-
-function settings(): string {
-  const key = `${randomBytes(32).toString('base64url')}=`;
-  const keys = dirname(writeSettings('keystone/keys/0', key));
-  return [
-    '[DEFAULT]\nuse_stderr = true',
-    `[database]\nconnection = mysql+pymysql://keystone:keystone@${NODE_ADDRESS}/keystone`,
-    ...['fernet_tokens', 'fernet_receipts', 'credential'].map(
-      (section) => `[${section}]\nkey_repository = ${keys}`,
-    ),
-    '[token]\nexpiration = 86400',
-    // The least that bcrypt takes: these passwords guard nothing.
-    '[identity]\npassword_hash_rounds = 4',
-  ].join('\n');
 }
 
 /** Adds a user who may validate tokens. */
@@ -125,7 +110,8 @@ function idIn(found: { id: string } | undefined, wanted: string): string {
 
 let token: Promise<string> | undefined;
 
-async function call(method: string, path: string, body?: object): Promise<Response> {
+/** Calls Keystone's API as the administrator. */
+export async function call(method: string, path: string, body?: object): Promise<Response> {
   return sendJson(method, direct(path), { 'x-auth-token': await (token ??= adminToken()) }, body);
 }
 

@@ -1,0 +1,32 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { App, Chart } from 'cdk8s';
+import { KeystoneConfig } from '../../../constructs/services/index.js';
+import { NODE_ADDRESS } from '../addresses.js';
+import type { DatabaseProps } from './mariadb.js';
+
+const KEYS = '/etc/keystone/fernet-keys';
+
+/** Puts what `KeystoneConfig` renders where a pod would have it. The node's /etc is its own. */
+export function configureKeystone({ name, password }: DatabaseProps): void {
+  const { files } = new KeystoneConfig(new Chart(new App(), 'Chart'), 'Keystone', {
+    metadata: { name: 'keystone' },
+    spec: {
+      image: { repository: 'keystone', tag: '29.0.0' },
+      database: { host: NODE_ADDRESS, name, secretRef: { name: 'database' } },
+      extraConfig: {
+        credential: { key_repository: KEYS },
+        token: { expiration: '86400' },
+        // The least that bcrypt takes: these passwords guard nothing.
+        identity: { password_hash_rounds: '4' },
+      },
+    },
+    sources: { secrets: { database: { password } } },
+  });
+  const key = `${randomBytes(32).toString('base64url')}=`;
+  for (const [path, text] of Object.entries({ ...files, [`${KEYS}/0`]: key })) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+}
