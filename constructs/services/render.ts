@@ -13,7 +13,7 @@ import {
 import type { MariaDbDatabaseProps } from '../mariadb.js';
 import type { Inputs } from './inputs.js';
 import { cache, database } from './parts.js';
-import type { Service } from './service.js';
+import type { Part, Service } from './service.js';
 
 /** A service's files, by their paths in its directory. */
 export interface Rendered {
@@ -31,7 +31,7 @@ export function renderService<Spec extends CommonSpec>(
 ): Rendered {
   const { release } = releaseOf(service.name, spec.image.tag);
   const context = { name: metadata.name, release, directory, inputs };
-  const parts = [
+  const parts: Part[] = [
     { defaults: { DEFAULT: { log_config_append: directory + LOGGING_FILE } } },
     database(spec.database, context),
     cache(spec.cache, context),
@@ -69,6 +69,7 @@ function loggingFile(service: string, logging: CommonSpec['logging']): string {
   const { format = 'text', level = 'INFO', perLoggerLevels } = logging ?? {};
   // Below WARNING, SQLAlchemy would log every statement with its values.
   const libraries = level === 'DEBUG' || level === 'INFO' ? 'WARNING' : level;
-  const { root = libraries, ...loggers } = { [service]: level, ...perLoggerLevels };
+  const levels: Record<string, string> = { [service]: level, ...perLoggerLevels };
+  const { root = libraries, ...loggers } = levels;
   return renderLoggingFile(root, format, loggers);
 }
