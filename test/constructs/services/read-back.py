@@ -30,7 +30,11 @@ NAMESPACES = {
 def options_of(service):
     """By section and present name, so that a deprecated name counts as unknown."""
     providers = entry_points(group="oslo.config.opts")
-    listed = [pair for name in NAMESPACES[service] + LIBRARIES for pair in providers[name].load()()]
+    listed = [
+        (group, list(options))  # Neutron's are iterators, and these are read twice.
+        for name in NAMESPACES[service] + LIBRARIES
+        for group, options in providers[name].load()()
+    ]
     listed += [
         (section, loading.get_auth_plugin_conf_options("v3applicationcredential"))
         for section, options in listed
