@@ -64,7 +64,7 @@ function isDocumented(field: Field): boolean {
 }
 
 function anchor(path: string): string {
-  return path.toLowerCase().replace(/[^a-z0-9]/g, '');
+  return path.toLowerCase().replace(/\W/g, '');
 }
 
 function typeOf(field: Field): string {
