@@ -68,3 +68,25 @@ export type {
   GlanceResource,
   GlanceSpecInput,
 } from './crds/glance/index.js';
+export {
+  defineSite,
+  defineSiteSettings,
+  KubeSite,
+  Site,
+  type SiteInput,
+  type SiteProps,
+} from './constructs/site/index.js';
+export {
+  checkRetentionDate,
+  generateSiteId,
+  labelValue as siteLabelValue,
+  newSiteSpec,
+  removableApplications,
+  upgradeApplications,
+  withEssentialApplications,
+  type SiteModel,
+  type SiteResource,
+  type SiteSettings,
+  type SiteSettingsInput,
+  type SiteSpecInput,
+} from './crds/site/index.js';

@@ -1,6 +1,7 @@
 import { glanceRenderer } from './glance/renderer.js';
 import type { Renderer } from './renderer.js';
 import { serviceRenderers } from './services/renderers.js';
+import { siteRenderer } from './site/renderer.js';
 
 /** One for each kind that has children. */
-export const renderers: readonly Renderer[] = [glanceRenderer, ...serviceRenderers];
+export const renderers: readonly Renderer[] = [glanceRenderer, ...serviceRenderers, siteRenderer];

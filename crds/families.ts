@@ -2,8 +2,9 @@ import { catalogFamily } from './catalog/family.js';
 import type { Family } from './family.js';
 import { glanceFamily } from './glance/family.js';
 import { servicesFamily } from './services/kinds.js';
+import { siteFamily } from './site/site.js';
 
-export const families: readonly Family[] = [glanceFamily, catalogFamily];
+export const families: readonly Family[] = [glanceFamily, catalogFamily, siteFamily];
 
 /** What `validate` and `synth` know. Other operators run the services, and own their CRDs. */
 export const familiesInFiles: readonly Family[] = [...families, servicesFamily];

@@ -2,7 +2,7 @@
 import { Command } from 'commander';
 import type { DiffOptions } from './diff.js';
 import { addManifestsFlags } from './manifests-flags.js';
-import { addRunFlags, type RunFlags } from './run-flags.js';
+import { addRunFlags, type RunFlags, siteSettingsFlag } from './run-flags.js';
 import type { SynthOptions } from './synth.js';
 
 // Each command imports its module only when it runs, so `validate` never waits for Pulumi to load.
@@ -28,6 +28,7 @@ program
   .option('--show-secrets', 'print the values of Secrets instead of masking them')
   .option('-n, --namespace <name>', 'for objects that name none', 'default')
   .option('--operator-namespace <name>', 'which a NetworkPolicy lets in', 'glance-operator-system')
+  .addOption(siteSettingsFlag())
   .action(async (files: string[], options: SynthOptions) =>
     (await import('./synth.js')).synth(files, options),
   );
@@ -50,6 +51,7 @@ program
   .option('--cluster-domain <domain>', "the cluster's DNS domain", 'cluster.local')
   // As for kubectl, 1 means that there are differences.
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .addOption(siteSettingsFlag())
   .action(async (files: string[], options: DiffOptions) =>
     (await import('./diff.js')).diff(files, options),
   );

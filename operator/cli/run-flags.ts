@@ -33,6 +33,7 @@ export function addRunFlags(command: Command): Command {
     flag('--kinds <families>', 'the families to serve, separated by commas', 'glance', (text) =>
       text.split(','),
     ),
+    siteSettingsFlag(),
     flag('--namespace <name>', 'the only namespace to watch; empty for all', '', String),
     new Option(
       '--state-namespace <name>',
@@ -100,6 +101,10 @@ export function addRunFlags(command: Command): Command {
   ];
   for (const option of flags) command.addOption(option);
   return command;
+}
+
+export function siteSettingsFlag(): Option {
+  return new Option('--site-settings <file>', 'the platform settings of every Site');
 }
 
 function flag(

@@ -68,6 +68,7 @@ export interface Pod extends KubeObject {
   readonly spec: PodSpec;
   readonly status?: Reporting['status'] & {
     readonly phase?: string;
+    readonly startTime?: string;
     readonly reason?: string;
     readonly message?: string;
     readonly containerStatuses?: readonly ContainerStatus[];

@@ -1,10 +1,8 @@
-import { cp, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { realpath } from 'node:fs/promises';
 import { condaTool } from '../setup/conda.js';
-import { run } from '../setup/step.js';
 import { useTools, which } from '../setup/tool.js';
 import { buildImage, type Image } from './image.js';
-import { filesLayer } from './layers.js';
+import { copyProgram, filesLayer } from './layers.js';
 
 export const GARAGE_VERSION = '2.2.0';
 
@@ -14,12 +12,6 @@ export const garageTool = condaTool({ package: `garage=${GARAGE_VERSION}`, comma
 export async function garageImage(): Promise<Image> {
   await useTools(garageTool);
   const program = await realpath(which('garage') ?? 'garage');
-  const layer = await filesLayer('garage', program, async (root) => {
-    await cp(program, join(root, 'garage'));
-    const libraries = (await run('ldd', [program])).matchAll(/(?:(\S+) => )?(\/\S+) \(/g);
-    for (const [, name, path = ''] of libraries) {
-      await cp(path, join(root, name ? `lib/${name}` : path), { dereference: true });
-    }
-  });
+  const layer = await filesLayer('garage', program, (root) => copyProgram(program, root, 'garage'));
   return buildImage({ name: 'garage', tag: `v${GARAGE_VERSION}`, layers: [layer], user: 0 });
 }

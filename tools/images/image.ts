@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { cached } from '../setup/cache.js';
 import { run } from '../setup/step.js';
 
@@ -40,7 +40,7 @@ export async function buildImage(props: ImageProps): Promise<Image> {
     ...entrypoint.map((word) => `--config.entrypoint=${word}`),
     ...command.map((word) => `--config.cmd=${word}`),
   ];
-  const entry = await cached(`image-${name}-${tag}`, props, async (cwd) => {
+  const entry = await cached(`image-${basename(name)}-${tag}`, props, async (cwd) => {
     await run('umoci', ['init', '--layout', 'layout'], { cwd });
     await run('umoci', ['new', ...image], { cwd });
     for (const layer of layers) await run('umoci', ['raw', 'add-layer', ...image, layer], { cwd });

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { cp, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached } from '../setup/cache.js';
 import { run, step } from '../setup/step.js';
@@ -51,4 +51,13 @@ export async function filesLayer(
     await rm(root, { recursive: true });
   });
   return join(entry, LAYER);
+}
+
+/** Copies a program to `target` below `root`, with the libraries that it links against. */
+export async function copyProgram(program: string, root: string, target: string): Promise<void> {
+  await cp(program, join(root, target));
+  const libraries = (await run('ldd', [program])).matchAll(/(?:(\S+) => )?(\/\S+) \(/g);
+  for (const [, name, path = ''] of libraries) {
+    await cp(path, join(root, name ? `lib/${name}` : path), { dereference: true });
+  }
 }

@@ -6,12 +6,15 @@ import { filesLayer } from './layers.js';
 const BUSYBOX = '/bin/busybox';
 const NOBODY = 65535;
 
+/** A layer that holds only `/busybox`. */
+export async function busyboxLayer(): Promise<string> {
+  const { size, mtimeMs } = await stat(BUSYBOX);
+  return filesLayer('pause', [size, mtimeMs], (root) => copyFile(BUSYBOX, join(root, 'busybox')));
+}
+
 /** The container that holds a pod's namespaces open. */
 export async function pauseImage(): Promise<Image> {
-  const { size, mtimeMs } = await stat(BUSYBOX);
-  const layer = await filesLayer('pause', [size, mtimeMs], (root) =>
-    copyFile(BUSYBOX, join(root, 'busybox')),
-  );
+  const layers = [await busyboxLayer()];
   const entrypoint = ['/busybox', 'sleep', 'infinity'];
-  return buildImage({ name: 'pause', tag: '1', layers: [layer], user: NOBODY, entrypoint });
+  return buildImage({ name: 'pause', tag: '1', layers, user: NOBODY, entrypoint });
 }

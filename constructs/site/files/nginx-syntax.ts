@@ -1,0 +1,23 @@
+/** Lines of config. `false` and `undefined` stand for a line that does not apply. */
+export type Lines = string | false | undefined | readonly Lines[];
+
+export function flatten(lines: Lines): string[] {
+  if (typeof lines === 'string') return [lines];
+  return lines ? lines.flatMap(flatten) : [];
+}
+
+export function block(head: string, ...body: Lines[]): string[] {
+  return [`${head} {`, ...flatten(body).map((line) => `  ${line}`), '}'];
+}
+
+/** Sets `$name` to `value` if `source` matches one of the patterns, and else to `otherwise`. */
+export function whenMatches(
+  { source, name, value, otherwise }: Record<'source' | 'name' | 'value' | 'otherwise', string>,
+  patterns: readonly string[],
+): string[] {
+  return block(
+    `map ${source} $${name}`,
+    `default ${otherwise};`,
+    patterns.map((each) => `"~${each}" ${value};`),
+  );
+}

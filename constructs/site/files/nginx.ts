@@ -1,0 +1,78 @@
+import { REGISTRY } from '../../../crds/site/index.js';
+import { files, HEALTH_PATH, type Hosting, paths } from '../layout.js';
+import { nginxConstant } from './escape.js';
+import { accessVariables } from './nginx-access.js';
+import { BELOW_SITE, locations } from './nginx-locations.js';
+import { responseFeatures } from './nginx-responses.js';
+import { block, flatten, type Lines, whenMatches } from './nginx-syntax.js';
+
+const LOG_LEVELS = { DEBUG: 'info', INFO: 'notice', WARNING: 'warn', ERROR: 'error' } as const;
+
+/** nginx makes all five folders at its start, by default on the read-only root file system. */
+const BUFFERS = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
+
+export function nginxConf(hosting: Hosting): string {
+  const { site, settings } = hosting;
+  const features = responseFeatures(site);
+  const lines = [
+    'daemon off;',
+    `pid ${paths.scratch}/nginx.pid;`,
+    `error_log stderr ${LOG_LEVELS[settings.site.log_level]};`,
+    block('events', 'worker_connections 1024;'),
+    block(
+      'http',
+      basics(hosting),
+      proxying(),
+      accessVariables(site),
+      features.map(({ http }) => http),
+      block(
+        'server',
+        // Loopback only, because it believes the headers that say who has logged in.
+        `listen 127.0.0.1:${REGISTRY['site-proxy'].port};`,
+        features.map(({ server }) => server),
+        block(`location = ${HEALTH_PATH}`, 'return 204;'),
+        block('location /', 'return 404;'),
+        locations(site),
+      ),
+    ),
+  ];
+  return `${flatten(lines).join('\n')}\n`;
+}
+
+function basics({ site, settings }: Hosting): Lines {
+  return [
+    `include ${paths.files}/${files.mimeTypes};`,
+    'default_type application/octet-stream;',
+    // OAuth2 Proxy logs every request, with its user.
+    'access_log off;',
+    'server_tokens off;',
+    'sendfile on;',
+    'absolute_redirect off;',
+    BUFFERS.map((buffer) => `${buffer}_temp_path ${paths.scratch}/${buffer};`),
+    'client_max_body_size 0;',
+    // A session's cookies hold its tokens.
+    'large_client_header_buffers 4 32k;',
+    nginxConstant('site_prefix', site.path.encoded.slice(0, -1)),
+    nginxConstant('site_scheme', settings.routing.scheme),
+    whenMatches({ source: '$request_uri', name: 'uri_below_site', value: '$1', otherwise: '/' }, [
+      BELOW_SITE,
+    ]),
+  ];
+}
+
+/** Bodies stream through, so that an upload needs no room besides the claim. */
+function proxying(): Lines {
+  return [
+    whenMatches({ source: '$http_upgrade', name: 'hop', value: 'upgrade', otherwise: 'close' }, [
+      '.',
+    ]),
+    'proxy_http_version 1.1;',
+    'proxy_request_buffering off;',
+    'proxy_max_temp_file_size 0;',
+    'proxy_set_header Host $http_host;',
+    'proxy_set_header Upgrade $http_upgrade;',
+    'proxy_set_header Connection $hop;',
+    'proxy_set_header X-Forwarded-Proto $site_scheme;',
+    'proxy_set_header X-Forwarded-Prefix $site_prefix;',
+  ];
+}

@@ -1,0 +1,93 @@
+import { didYouMean } from '../values/suggest.js';
+import type { Reader } from './reader.js';
+import {
+  type ApplicationName,
+  APPLICATIONS,
+  CUSTOM,
+  hasFlag,
+  isApplication,
+  platformRepository,
+  selectApplications,
+} from './registry.js';
+import type { SiteSettings } from './settings.js';
+import { APPLICATION_DEFAULTS, type ApplicationEntry } from './spec.js';
+
+export const TOKEN_VARIABLE = 'MASTER_TOKEN';
+
+const VARIABLE_NAME = /^[A-Za-z_][-\w.]*$/;
+const RESERVED_VARIABLE = new RegExp(`^(${TOKEN_VARIABLE}|NAMESPACE|KUBERNETES_.*)$`);
+
+export interface Application extends Required<
+  Pick<ApplicationEntry, 'image' | 'proxy_type' | 'context_root'>
+> {
+  readonly name: ApplicationName;
+  /** Decoded. */
+  readonly env: ReadonlyMap<string, string>;
+}
+
+export function readApplications(
+  entries: readonly ApplicationEntry[],
+  settings: SiteSettings,
+  reader: Reader,
+): Application[] {
+  entries.forEach((entry, index) => explainIfIdle(entry, reader.at(index)));
+  return selectApplications(entries, settings).map(({ name, image, index }) => {
+    const entry = entries[index] ?? {};
+    return {
+      name,
+      image,
+      proxy_type: entry.proxy_type ?? APPLICATION_DEFAULTS.proxy_type,
+      context_root: entry.context_root ?? APPLICATION_DEFAULTS.context_root,
+      env: readEnvironment(entry.extra_env ?? [], reader.at(index, 'extra_env')),
+    };
+  });
+}
+
+/** The list of registries covers built-in applications too, or an override would get round it. */
+export function checkImages(
+  entries: readonly ApplicationEntry[],
+  isPublic: boolean,
+  settings: SiteSettings,
+  reader: Reader,
+): void {
+  const allowed = settings.site.custom_application_allowed_registries;
+  const sources = allowed && [platformRepository(settings), ...allowed];
+  for (const { name, image, index } of selectApplications(entries, settings)) {
+    const field = reader.at(index, 'image');
+    if (name === CUSTOM && isPublic && !settings.site.allow_public_custom_application) {
+      field.refuse(
+        'a public site may not run a custom application; make it private, or ask for site.allow_public_custom_application',
+      );
+    }
+    if (sources && !sources.some((source) => image.startsWith(source.replace(/\/?$/, '/')))) {
+      field.refuse(`must come from a registry that the platform allows: ${sources.join(', ')}`);
+    }
+  }
+}
+
+function explainIfIdle({ name, image }: ApplicationEntry, reader: Reader): void {
+  if (!isApplication(name)) {
+    reader.at('name').warn(`names no application${didYouMean(name ?? '', APPLICATIONS)}`);
+  } else if (hasFlag(name, 'migration')) {
+    reader.warn("is passed over: the platform's migration.enabled decides on this application");
+  } else if (!image && !hasFlag(name, 'essential')) {
+    reader.warn('has no image, so it turns nothing on');
+  }
+}
+
+function readEnvironment(
+  variables: NonNullable<ApplicationEntry['extra_env']>,
+  reader: Reader,
+): Map<string, string> {
+  return new Map(
+    variables.map(({ name = '', value }, index) => {
+      const field = reader.at(index, 'name');
+      if (!VARIABLE_NAME.test(name)) {
+        field.refuse('must be a letter or "_", then letters, digits, "_", "-" and "."');
+      } else if (RESERVED_VARIABLE.test(name)) {
+        field.refuse(`${name} is set by the platform`);
+      }
+      return [name, reader.at(index, 'value').decoded(value)];
+    }),
+  );
+}

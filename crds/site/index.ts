@@ -1,0 +1,10 @@
+export { type Application, TOKEN_VARIABLE } from './applications.js';
+export * from './dates.js';
+export * from './hub.js';
+export * from './identity.js';
+export * from './model.js';
+export * from './registry.js';
+export type { ErrorPage, Origin } from './responses.js';
+export * from './settings.js';
+export * from './site.js';
+export type { ApplicationEntry, SiteSpec, SiteSpecInput } from './spec.js';

@@ -1,0 +1,96 @@
+import type { SiteSettings } from './settings.js';
+import type { ApplicationEntry } from './spec.js';
+
+export const TIERS = ['normal', 'medium', 'high'] as const;
+export type Tier = (typeof TIERS)[number];
+
+/** A tier's memory in MiB, which each application multiplies. */
+const BASE_MEMORY: Record<Tier, number> = { normal: 32, medium: 64, high: 128 };
+const BASE_CPU: Record<Tier, string> = { normal: '100m', medium: '100m', high: '100m' };
+const SERVING_CPU: Record<Tier, string> = { normal: '100m', medium: '250m', high: '500m' };
+
+/**
+ * - `init` runs to its end before the others start.
+ * - `essential` runs whether it is listed or not, and `migration` does so during a migration.
+ * - `basic` is in a new site's list.
+ * - `optional` is offered for removal.
+ */
+type Flag = 'init' | 'essential' | 'migration' | 'basic' | 'optional';
+
+export interface Registered {
+  readonly port?: number;
+  readonly flags: readonly Flag[];
+  readonly memoryFactor: number;
+  readonly cpu?: Record<Tier, string>;
+}
+
+/** In the order of a pod's containers. */
+export const REGISTRY = {
+  'site-oauth2': { port: 4180, flags: ['essential', 'basic'], memoryFactor: 2, cpu: SERVING_CPU },
+  'site-proxy': { port: 8080, flags: ['essential', 'basic'], memoryFactor: 2, cpu: SERVING_CPU },
+  'site-api': { port: 10000, flags: ['essential', 'basic'], memoryFactor: 4 },
+  'site-admin': { port: 9000, flags: ['basic', 'optional'], memoryFactor: 4 },
+  'site-webdav': { port: 7000, flags: ['optional'], memoryFactor: 4 },
+  'site-s3': { port: 6000, flags: ['optional'], memoryFactor: 4 },
+  'site-custom': { port: 8000, flags: [], memoryFactor: 8, cpu: SERVING_CPU },
+  'site-mirror': { flags: ['migration'], memoryFactor: 4 },
+  'site-initializer': { flags: ['essential', 'basic', 'init'], memoryFactor: 2 },
+} as const satisfies Record<string, Registered>;
+
+export type ApplicationName = keyof typeof REGISTRY;
+
+export const APPLICATIONS = Object.keys(REGISTRY) as readonly ApplicationName[];
+export const CUSTOM = 'site-custom' satisfies ApplicationName;
+
+export function isApplication(name: string | undefined): name is ApplicationName {
+  return APPLICATIONS.some((each) => each === name);
+}
+
+export function applicationsFlagged(flag: Flag): ApplicationName[] {
+  return APPLICATIONS.filter((name) => hasFlag(name, flag));
+}
+
+export function hasFlag(name: ApplicationName, flag: Flag): boolean {
+  const { flags }: Registered = REGISTRY[name];
+  return flags.includes(flag);
+}
+
+/** Both the request and the limit. */
+export function resourcesOf(name: ApplicationName, tier: Tier): { cpu: string; memory: string } {
+  const { memoryFactor, cpu = BASE_CPU }: Registered = REGISTRY[name];
+  const mebibytes = BASE_MEMORY[tier] * memoryFactor;
+  return {
+    cpu: cpu[tier],
+    memory: mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`,
+  };
+}
+
+export function platformRepository({ kubernetes }: SiteSettings): string {
+  return `${kubernetes.private_registry}/${kubernetes.private_registry_project}`;
+}
+
+export function platformImage(name: string, settings: SiteSettings): string {
+  return `${platformRepository(settings)}/${name}:${settings.site.version}`;
+}
+
+export interface Selected {
+  readonly name: ApplicationName;
+  readonly image: string;
+  /** The position of its entry in the list; -1 if it has none. */
+  readonly index: number;
+}
+
+/** The applications that run. Of two entries with one name, the last counts. */
+export function selectApplications(
+  entries: readonly ApplicationEntry[],
+  settings: SiteSettings,
+): Selected[] {
+  return APPLICATIONS.flatMap((name) => {
+    const standard = { name, image: platformImage(name, settings), index: -1 };
+    if (hasFlag(name, 'migration')) return settings.migration.enabled ? [standard] : [];
+    const index = entries.findLastIndex((entry) => entry.name === name);
+    const image = entries[index]?.image;
+    if (image) return [{ name, image, index }];
+    return hasFlag(name, 'essential') ? [{ ...standard, index }] : [];
+  });
+}

@@ -1,0 +1,95 @@
+import * as z from 'zod';
+import { webhookDefault } from '../schema/defaults.js';
+import { dnsName, flag, int32, nonEmpty, positive, text } from '../schema/fields.js';
+import { annotations } from '../schema/metadata.js';
+import { invariant, withRules } from '../schema/rules.js';
+import { MAX_QUOTA } from './spec.js';
+
+/** A group of settings that may be left out, since each of them has a default. */
+function section<S extends z.ZodType>(schema: S): z.ZodPrefault<S> {
+  return webhookDefault(schema, {} as never);
+}
+
+const HOST = String.raw`[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?`;
+const PATH = String.raw`[a-z0-9][-a-z0-9._]*(/[a-z0-9][-a-z0-9._]*)*`;
+
+const url = text.regex(/^https?:\/\/[^\s/]\S*$/, 'must be an http:// or https:// URL');
+
+const kubernetes = z.object({
+  private_registry: text
+    .regex(new RegExp(`^${HOST}$`), 'must be a host, such as registry.example.org:5000')
+    .default('eccr.ecmwf.int'),
+  private_registry_project: text
+    .regex(new RegExp(`^${PATH}$`), 'must be a lower-case path, such as sites')
+    .default('sites-oss'),
+  image_pull_secrets: z.array(dnsName).default([]),
+  monitored_priority_class: dnsName.default('medium-priority'),
+  storage_class: dnsName.optional(),
+  storage_access_mode: z.enum(['ReadWriteOnce', 'ReadWriteMany']).default('ReadWriteOnce'),
+  storage_expansion_supported: flag.default(false),
+  storage_deletion_policy: z.enum(['Retain', 'Delete']).default('Retain'),
+});
+
+const site = z.object({
+  version: text.regex(/^\w[-\w.]{0,127}$/, 'must be an image tag').default('latest'),
+  replicas: positive.default(1),
+  log_level: z.enum(['DEBUG', 'INFO', 'WARNING', 'ERROR']).default('INFO'),
+  storage_max_quota: int32.min(1).max(MAX_QUOTA).default(500),
+  custom_application_allowed_registries: z
+    .array(
+      text.regex(
+        new RegExp(`^${HOST}(/${PATH})?/?$`),
+        'must be a registry, with or without a path, such as ghcr.io/example',
+      ),
+    )
+    .optional(),
+  allow_public_custom_application: flag.default(false),
+});
+
+const routing = withRules(
+  z.object({
+    mode: z.enum(['Ingress', 'HTTPRoute']).default('Ingress'),
+    host: dnsName.optional(),
+    scheme: z.enum(['https', 'http']).default('https'),
+    annotations: annotations.default({}),
+    ingress_class: dnsName.optional(),
+    ingress_path_type: z.enum(['Prefix', 'ImplementationSpecific']).default('Prefix'),
+    ingress_tls_secret: dnsName.optional(),
+    gateway: z
+      .object({ name: dnsName, namespace: dnsName.optional(), section_name: dnsName.optional() })
+      .optional(),
+  }),
+  invariant({
+    at: ['gateway'],
+    message: 'is required when the mode is HTTPRoute',
+    holds: ({ mode, gateway }) => mode !== 'HTTPRoute' || gateway !== undefined,
+  }),
+);
+
+const oidc = z.object({
+  issuer_url: url,
+  client_id: nonEmpty,
+  client_secret_name: dnsName.default('site-oidc'),
+  scope: nonEmpty.default('openid email profile'),
+  groups_claim: nonEmpty.default('groups'),
+  introspection_url: url.optional(),
+});
+
+/** What the platform decides for every site. */
+export const siteSettings = z.object({
+  kubernetes: section(kubernetes),
+  site: section(site),
+  routing: section(routing),
+  oidc: oidc.optional(),
+  session: section(z.object({ secret_key: text.min(32).optional() })),
+  migration: section(z.object({ enabled: flag.default(false) })),
+  branding: section(z.object({ name: nonEmpty.max(60).default('Sites') })),
+});
+
+export type SiteSettings = z.output<typeof siteSettings>;
+export type SiteSettingsInput = z.input<typeof siteSettings>;
+
+export const DEFAULT_SETTINGS: SiteSettings = siteSettings.parse({});
+
+/** The key of the Secret that `oidc.client_secret_name` names. */
+export const CLIENT_SECRET_KEY = 'client-secret';

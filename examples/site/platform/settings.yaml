@@ -1,0 +1,18 @@
+# For --site-settings. Every setting has a default; docs/site.md lists them.
+kubernetes:
+  private_registry: registry.example.org
+  private_registry_project: sites
+  storage_class: standard
+  storage_expansion_supported: true
+site:
+  version: 2.4.0
+  storage_max_quota: 100
+  custom_application_allowed_registries:
+    - registry.example.org/apps
+routing:
+  host: sites.example.org
+  ingress_class: traefik
+  ingress_tls_secret: sites-tls
+oidc:
+  issuer_url: https://login.example.org/realms/staff
+  client_id: sites

@@ -1,0 +1,50 @@
+import { type SourceObject, type Sources, sourcesOf } from '../../constructs/config/sources.js';
+import { kinds } from '../../crds/kinds.js';
+import type { SiteResource, SiteSettings } from '../../crds/site/index.js';
+import type { ActionResult, Children, World } from '../controller.js';
+import type { Pod } from '../workloads/objects.js';
+import { podRefusalProbe } from '../workloads/pod-refusal.js';
+import { isControlledBy, isOfKind } from '../workloads/state.js';
+import type { StatefulSet } from './objects.js';
+import { type Rival, rivalOf } from './rivals.js';
+
+/** All that a Site's plan may know. */
+export interface Observation {
+  /** With a session key. */
+  readonly settings: SiteSettings;
+  readonly children: Children;
+  /** The OIDC client's Secret, if it exists. */
+  readonly sources: Sources;
+  readonly rival?: Rival;
+  readonly routeIsServed: boolean;
+  readonly pods: readonly Pod[];
+  /** Why the API server refuses the pods. */
+  readonly podRefusal?: string;
+  readonly results: ReadonlyMap<string, ActionResult>;
+}
+
+export async function observe(
+  resource: SiteResource,
+  world: World,
+  settings: SiteSettings,
+): Promise<Observation> {
+  const { children, results } = world;
+  const view = await world.cluster(undefined);
+  const client =
+    settings.oidc && (await view.get<SourceObject>(kinds.Secret, settings.oidc.client_secret_name));
+  const set = children.all.find((child): child is StatefulSet =>
+    isOfKind(child, kinds.StatefulSet),
+  );
+  const pods = view.list<Pod>(kinds.Pod, (pod) => isControlledBy(pod, set));
+  const lacksPods = set !== undefined && pods.length < set.spec.replicas;
+  return {
+    settings,
+    children,
+    sources: sourcesOf(client ? [client] : []),
+    rival: rivalOf(resource, view, settings),
+    routeIsServed: view.serves(kinds[settings.routing.mode]),
+    pods,
+    podRefusal: lacksPods ? world.probe(podRefusalProbe(view.client, set)) : undefined,
+    results,
+  };
+}

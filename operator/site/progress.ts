@@ -1,0 +1,41 @@
+import { kinds } from '../../crds/kinds.js';
+import type { SiteModel, SiteResource } from '../../crds/site/index.js';
+import type { Draft } from '../draft.js';
+import { diagnose } from '../workloads/diagnosis.js';
+import { conditions, type StatefulSet } from './objects.js';
+import type { Observation } from './observe.js';
+import { isServing, summarize } from './pods.js';
+
+const TIER_FIELD = 'spec.configuration.settings.resource_limits';
+
+/** Fills in the status of a site that is meant to run. */
+export function reportPods(
+  draft: Draft<SiteResource>,
+  { site, isApplied }: { site: SiteModel; isApplied: boolean },
+  { pods, podRefusal, settings }: Observation,
+): boolean {
+  const { replicas } = settings.site;
+  const secrets = [site.token, ...site.applications.flatMap(({ env }) => [...env.values()])];
+  Object.assign(draft.status, summarize(pods, replicas, secrets));
+
+  const set = draft.live<StatefulSet>(kinds.StatefulSet, site.id);
+  const isObserved = isApplied && set?.status?.observedGeneration === set?.metadata.generation;
+  const ready = pods.filter(
+    (pod) =>
+      isObserved &&
+      isServing(pod) &&
+      pod.metadata.labels?.['controller-revision-hash'] === set?.status?.updateRevision,
+  );
+  const count = `${ready.length} of ${replicas} pods are up to date and ready`;
+  if (ready.length >= replicas) return draft.pass(conditions.pods, 'Running', count);
+
+  const trouble = podRefusal ?? diagnose(pods, { resourcesField: TIER_FIELD, secrets });
+  if (!trouble) return draft.fail(conditions.pods, 'Starting', count);
+  if (podRefusal) Object.assign(draft.status, { reason: 'PodRefused', message: podRefusal });
+  return draft.fail(conditions.pods, 'PodsFailing', trouble);
+}
+
+/** Fills in the status of a site that is meant to have no pods. */
+export function reportStopped(draft: Draft, reason: string, message: string): void {
+  Object.assign(draft.status, summarize([], 0, []), { phase: 'Disabled', reason, message });
+}

@@ -1,0 +1,59 @@
+// STAND-IN for an OpenID Connect provider. It takes a visitor's word for who they are.
+import { createHash, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+
+export const CLIENT = { id: 'sites-$HOME', secret: 'the-client-secret' };
+
+/** @param accounts Further claims, by user name. */
+export function loginServer(accounts: Record<string, object> = {}) {
+  const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  const logins = new Map<string, URLSearchParams>();
+
+  function idToken(issuer: string, login: URLSearchParams): string {
+    const user = login.get('user');
+    const claims = {
+      ...{ iss: issuer, aud: CLIENT.id, sub: `id-of-${user}`, nonce: login.get('nonce') },
+      ...{ exp: Math.floor(Date.now() / 1000) + 3600, preferred_username: user },
+      ...{ email: `${user}@example.org`, email_verified: true, ...accounts[user] },
+    };
+    const signed = [{ alg: 'RS256', kid: 'key' }, claims]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+      .join('.');
+    return `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`;
+  }
+
+  return createServer(async (request, response) => {
+    const issuer = `http://${request.headers.host}`;
+    const { pathname, searchParams: query } = new URL(request.url, issuer);
+    const answer = (body: object, status = 200) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+
+    if (pathname === '/authorize') {
+      const code = randomUUID();
+      logins.set(code, query);
+      const back = new URLSearchParams({ code, state: query.get('state') });
+      return response.writeHead(302, { location: `${query.get('redirect_uri')}?${back}` }).end();
+    }
+    if (pathname === '/token') {
+      const form = new URLSearchParams(await text(request));
+      const login = logins.get(form.get('code'));
+      const proof = createHash('sha256').update(form.get('code_verifier') ?? '');
+      const isSound =
+        form.get('client_secret') === CLIENT.secret &&
+        proof.digest('base64url') === login?.get('code_challenge');
+      if (!isSound) return answer({ error: 'invalid_client' }, 401);
+      const tokens = { access_token: randomUUID(), id_token: idToken(issuer, login) };
+      return answer({ ...tokens, token_type: 'Bearer', expires_in: 3600 });
+    }
+    if (pathname === '/keys') {
+      return answer({ keys: [{ ...publicKey.export({ format: 'jwk' }), kid: 'key' }] });
+    }
+    return answer({
+      issuer,
+      authorization_endpoint: `${issuer}/authorize`,
+      token_endpoint: `${issuer}/token`,
+      jwks_uri: `${issuer}/keys`,
+    });
+  });
+}
