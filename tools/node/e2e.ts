@@ -5,6 +5,7 @@ import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
 import type { Image } from '../images/image.js';
 import { operatorImage } from '../images/operator.js';
+import { siteImages } from '../images/site.js';
 import { condaTool } from '../setup/conda.js';
 import { useTools } from '../setup/tool.js';
 import { enterScript } from './isolate.js';
@@ -32,7 +33,9 @@ const jest: NodeProps['command'] = [
 ];
 
 async function images(): Promise<Image[]> {
-  const built = isShort ? [] : [await garageImage(), await operatorImage()];
+  const built = isShort
+    ? []
+    : [await garageImage(), await operatorImage(), ...(await siteImages())];
   for (const release of isShort ? [DEFAULT_RELEASE] : RELEASES) {
     built.push(await glanceImage(release));
   }
