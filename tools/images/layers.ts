@@ -56,7 +56,10 @@ export async function filesLayer(
 /** Copies a program to `target` below `root`, with the libraries that it links against. */
 export async function copyProgram(program: string, root: string, target: string): Promise<void> {
   await cp(program, join(root, target));
-  const libraries = (await run('ldd', [program])).matchAll(/(?:(\S+) => )?(\/\S+) \(/g);
+  const listing = await run('ldd', [program]);
+  // A Go program may have no library and still need the loader, which ldd then leaves out.
+  const needs = listing.includes('statically linked') ? await run('ldd', ['/bin/sh']) : listing;
+  const libraries = needs.matchAll(/(?:(\S+) => )?(\/\S+) \(/g);
   for (const [, name, path = ''] of libraries) {
     await cp(path, join(root, name ? `lib/${name}` : path), { dereference: true });
   }

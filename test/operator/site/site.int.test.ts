@@ -41,7 +41,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  await operator.stop();
+  await operator?.stop();
   folder.remove();
 });
 
