@@ -21,7 +21,7 @@ const STOP_WITHIN_MS = 5000;
 
 export async function run(flags: RunFlags): Promise<void> {
   const families = familiesNamed(flags.kinds);
-  const settings = await loadSettings(known, flags);
+  const settings = await loadSettings(families, flags);
   const { loadKubeConfig, inPod, namespace: operatorNamespace } = findHome();
   const unfenced = new ApiClient({ loadKubeConfig });
   requirePulumi();
