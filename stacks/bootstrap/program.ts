@@ -4,9 +4,7 @@ import { childrenOf } from '../../constructs/child.js';
 import { GlanceOperator } from '../../constructs/install/operator.js';
 import { settingsFromText } from '../../constructs/install/settings.js';
 import type { KubeObject } from '../../crds/object.js';
-import { PROJECT } from '../run/checkpoint.js';
-
-const PROVIDER_VERSION = '4.25.0';
+import { PROJECT, PROVIDER_VERSION } from '../run/checkpoint.js';
 
 /** So that a later `up`, from any stack, takes up what an earlier `destroy` has left. */
 const TAKE_OVER = {
