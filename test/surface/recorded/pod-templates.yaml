@@ -1,0 +1,680 @@
+Deployment minimal:
+  metadata:
+    labels:
+      app.kubernetes.io/name: glance
+      app.kubernetes.io/instance: minimal
+      app.kubernetes.io/managed-by: glance-operator
+      app.kubernetes.io/component: api
+    annotations:
+      glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
+      glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
+      glance-operator/release: '2025.2'
+  spec:
+    containers:
+      - name: glance-api
+        image: example.test/glance:2025.2
+        command:
+          - /bin/sh
+          - -eu
+          - -c
+          - |-
+            case "$POD_IPS" in *:*) export OS_DEFAULT__BIND_HOST=:: ;; esac
+            exec "$@"
+          - start
+          - glance-api
+          - --config-dir
+          - /etc/glance/glance-api.conf.d/
+          - --config-dir
+          - /etc/glance/backends.conf.d/
+        env:
+          - name: OS_DATABASE__CONNECTION
+            valueFrom:
+              secretKeyRef:
+                name: minimal-db-connection
+                key: connection
+          - name: OS_KEYSTONE_AUTHTOKEN__PASSWORD
+            valueFrom:
+              secretKeyRef:
+                name: minimal-in-user
+                key: password
+          - name: POD_IPS
+            valueFrom:
+              fieldRef:
+                fieldPath: status.podIPs
+          - name: OS_DEFAULT__HTTP_KEEPALIVE
+            value: 'false'
+        resources:
+          requests:
+            cpu: 100m
+            memory: 512Mi
+          limits:
+            cpu: 500m
+            memory: 1Gi
+        volumeMounts:
+          - name: config
+            mountPath: /etc/glance/glance-api.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/backends.conf.d/
+            readOnly: true
+          - name: staging
+            mountPath: /var/lib/glance/staging
+          - name: tasks-work
+            mountPath: /var/lib/glance/tasks-work
+        securityContext:
+          runAsUser: 42424
+          runAsGroup: 42424
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        ports:
+          - name: glance-api
+            containerPort: 9292
+        startupProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        readinessProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 15
+          timeoutSeconds: 10
+          failureThreshold: 3
+        livenessProbe:
+          tcpSocket:
+            port: 9292
+          periodSeconds: 20
+          timeoutSeconds: 10
+        lifecycle:
+          preStop:
+            exec:
+              command:
+                - /bin/sh
+                - -c
+                - "true >/dev/shm/glance-draining; sleep 5; while grep -Eqs '^ *[0-9]+: [0-9A-F]+:244C [0-9A-F:]+ 0[14] ' /proc/net/tcp /proc/net/tcp6; do sleep 1; done"
+    volumes:
+      - name: config
+        configMap:
+          name: minimal-config-6d77f887
+      - name: backends
+        secret:
+          secretName: minimal-backends-dbffecb2
+      - name: staging
+        emptyDir:
+          sizeLimit: 10Gi
+      - name: tasks-work
+        emptyDir:
+          sizeLimit: 10Gi
+    securityContext:
+      fsGroup: 42424
+    terminationGracePeriodSeconds: 30
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: minimal
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: minimal
+Deployment imports:
+  metadata:
+    labels:
+      app.kubernetes.io/name: glance
+      app.kubernetes.io/instance: imports
+      app.kubernetes.io/managed-by: glance-operator
+      app.kubernetes.io/component: api
+    annotations:
+      glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
+      glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
+      glance-operator/release: '2026.1'
+  spec:
+    containers:
+      - name: glance-api
+        image: example.test/glance:2026.1
+        command:
+          - /bin/sh
+          - -eu
+          - -c
+          - |-
+            rm -f /dev/shm/glance-draining
+            case "$POD_IPS" in *:*) any='[::]' ;; *) any= ;; esac
+            exec "$@" --http "$any:9292"
+          - start
+          - uwsgi
+          - --http-auto-chunked
+          - --http-chunked-input
+          - --chunked-input-limit
+          - '68157440'
+          - --http-timeout
+          - '900'
+          - --socket-timeout
+          - '900'
+          - --log-master
+          - --log-format
+          - '%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))'
+          - --http-keepalive=60
+          - --eval
+          - |
+            import os, uwsgi
+            if uwsgi.workers()[uwsgi.worker_id() - 1]['respawn_count'] and not uwsgi.total_requests():
+                raise RuntimeError('a worker was killed before its first request, most likely for memory')
+
+            from glance.wsgi.api import application as glance
+
+            def application(environ, start_response):
+                def start(status, headers, *error):
+                    if 'HTTP_TRANSFER_ENCODING' in environ or os.path.exists('/dev/shm/glance-draining'):
+                        headers = [*headers, ('Connection', 'close')]
+                    return start_response(status, headers, *error)
+                return glance(environ, start)
+          - --master
+          - --lazy-apps
+          - --need-app
+          - --processes
+          - '2'
+          - --threads
+          - '1'
+          - --die-on-term
+        env:
+          - name: OS_DATABASE__CONNECTION
+            valueFrom:
+              secretKeyRef:
+                name: imports-db-connection
+                key: connection
+          - name: OS_KEYSTONE_AUTHTOKEN__PASSWORD
+            valueFrom:
+              secretKeyRef:
+                name: imports-in-user
+                key: password
+          - name: POD_IPS
+            valueFrom:
+              fieldRef:
+                fieldPath: status.podIPs
+          - name: OS_GLANCE_CONFIG_DIR
+            value: /etc/glance/glance-api.conf.d/
+          - name: LANG
+            value: C.UTF-8
+          - name: OS_WSGI__PYTHON_INTERPRETER
+            value: python3
+        resources:
+          requests:
+            cpu: 100m
+            memory: 512Mi
+          limits:
+            cpu: 500m
+            memory: 1Gi
+        volumeMounts:
+          - name: config
+            mountPath: /etc/glance/glance-api.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/backends.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/glance.conf.d/
+            readOnly: true
+          - name: staging
+            mountPath: /var/lib/glance/staging
+          - name: tasks-work
+            mountPath: /var/lib/glance/tasks-work
+          - name: image-cache
+            mountPath: /var/lib/glance/image-cache
+        securityContext:
+          runAsUser: 42424
+          runAsGroup: 42424
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        ports:
+          - name: glance-api
+            containerPort: 9292
+        startupProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        readinessProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 15
+          timeoutSeconds: 10
+          failureThreshold: 3
+        livenessProbe:
+          tcpSocket:
+            port: 9292
+          periodSeconds: 20
+          timeoutSeconds: 10
+        lifecycle:
+          preStop:
+            exec:
+              command:
+                - /bin/sh
+                - -c
+                - "true >/dev/shm/glance-draining; sleep 5; while grep -Eqs '^ *[0-9]+: [0-9A-F]+:244C [0-9A-F:]+ 0[14] ' /proc/net/tcp /proc/net/tcp6; do sleep 1; done"
+      - name: cache-maintenance
+        image: example.test/glance:2026.1
+        command:
+          - /bin/sh
+          - -eu
+          - -c
+          - |
+            trap 'exit 0' TERM
+            log() { echo "glance-cache-maintenance $*" >&2; }
+            dir=/var/lib/glance/image-cache
+            high=209715
+            waited=0
+            failures=0
+            while true; do
+              sleep 30 & wait $!
+              waited=$((waited + 30))
+              if usage=$(du -sk --exclude=incomplete --exclude=invalid --exclude=queue "$dir"); then
+                used=${usage%%[!0-9]*}
+                if [ "$waited" -lt 300 ] && [ "$used" -lt "$high" ]; then continue; fi
+              else
+                used=unknown
+                log "unmeasured: could not measure $dir; running a pass anyway"
+              fi
+              waited=0
+              passed=true
+              glance-cache-pruner --config-dir /etc/glance/glance-api.conf.d/ || passed=false
+              glance-cache-cleaner --config-dir /etc/glance/glance-api.conf.d/ || passed=false
+              if ! $passed; then
+                failures=$((failures + 1))
+                log "failed: $failures consecutive, cache at $used KiB of $high"
+              elif [ "$failures" -gt 0 ]; then
+                log "recovered: after $failures consecutive failures"
+                failures=0
+              fi
+            done
+        resources:
+          requests:
+            cpu: 25m
+            memory: 64Mi
+          limits:
+            memory: 256Mi
+        volumeMounts:
+          - name: config
+            mountPath: /etc/glance/glance-api.conf.d/
+            readOnly: true
+          - name: image-cache
+            mountPath: /var/lib/glance/image-cache
+        securityContext:
+          runAsUser: 42424
+          runAsGroup: 42424
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+    volumes:
+      - name: config
+        configMap:
+          name: imports-config-f83e04fd
+      - name: backends
+        secret:
+          secretName: imports-backends-f670a9b1
+      - name: staging
+        emptyDir:
+          sizeLimit: 40Gi
+      - name: tasks-work
+        emptyDir:
+          sizeLimit: 40Gi
+      - name: image-cache
+        emptyDir:
+          sizeLimit: 256Mi
+    securityContext:
+      fsGroup: 42424
+    terminationGracePeriodSeconds: 30
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: imports
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: imports
+Deployment exposed:
+  metadata:
+    labels:
+      app.kubernetes.io/name: glance
+      app.kubernetes.io/instance: exposed
+      app.kubernetes.io/managed-by: glance-operator
+      app.kubernetes.io/component: api
+    annotations:
+      glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
+      glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
+      glance-operator/release: '2025.2'
+  spec:
+    containers:
+      - name: glance-api
+        image: example.test/glance:2025.2
+        command:
+          - /bin/sh
+          - -eu
+          - -c
+          - |-
+            case "$POD_IPS" in *:*) export OS_DEFAULT__BIND_HOST=:: ;; esac
+            exec "$@"
+          - start
+          - glance-api
+          - --config-dir
+          - /etc/glance/glance-api.conf.d/
+          - --config-dir
+          - /etc/glance/backends.conf.d/
+        env:
+          - name: OS_DATABASE__CONNECTION
+            valueFrom:
+              secretKeyRef:
+                name: exposed-db-connection
+                key: connection
+          - name: OS_KEYSTONE_AUTHTOKEN__PASSWORD
+            valueFrom:
+              secretKeyRef:
+                name: exposed-in-user
+                key: password
+          - name: POD_IPS
+            valueFrom:
+              fieldRef:
+                fieldPath: status.podIPs
+          - name: OS_DEFAULT__HTTP_KEEPALIVE
+            value: 'false'
+        resources:
+          requests:
+            cpu: 100m
+            memory: 512Mi
+          limits:
+            cpu: 500m
+            memory: 1Gi
+        volumeMounts:
+          - name: config
+            mountPath: /etc/glance/glance-api.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/backends.conf.d/
+            readOnly: true
+          - name: staging
+            mountPath: /var/lib/glance/staging
+          - name: tasks-work
+            mountPath: /var/lib/glance/tasks-work
+        securityContext:
+          runAsUser: 42424
+          runAsGroup: 42424
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        ports:
+          - name: glance-api
+            containerPort: 9292
+        startupProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        readinessProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 15
+          timeoutSeconds: 10
+          failureThreshold: 3
+        livenessProbe:
+          tcpSocket:
+            port: 9292
+          periodSeconds: 20
+          timeoutSeconds: 10
+        lifecycle:
+          preStop:
+            exec:
+              command:
+                - /bin/sh
+                - -c
+                - "true >/dev/shm/glance-draining; sleep 5; while grep -Eqs '^ *[0-9]+: [0-9A-F]+:244C [0-9A-F:]+ 0[14] ' /proc/net/tcp /proc/net/tcp6; do sleep 1; done"
+    volumes:
+      - name: config
+        configMap:
+          name: exposed-config-a49f74d0
+      - name: backends
+        secret:
+          secretName: exposed-backends-dd6bb692
+      - name: staging
+        emptyDir:
+          sizeLimit: 10Gi
+      - name: tasks-work
+        emptyDir:
+          sizeLimit: 10Gi
+    securityContext:
+      fsGroup: 42424
+    terminationGracePeriodSeconds: 30
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: exposed
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: exposed
+Deployment managed:
+  metadata:
+    labels:
+      app.kubernetes.io/name: glance
+      app.kubernetes.io/instance: managed
+      app.kubernetes.io/managed-by: glance-operator
+      app.kubernetes.io/component: api
+    annotations:
+      glance.c5c3.io/db-connection-hash: 8e1c921994699b8f1cdd284d83f5868a42eccdd000e7b1d9cd6fac0b17ddfdaa
+      glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
+      glance-operator/release: '2026.1'
+  spec:
+    containers:
+      - name: glance-api
+        image: example.test/glance:2026.1
+        command:
+          - /bin/sh
+          - -eu
+          - -c
+          - |-
+            rm -f /dev/shm/glance-draining
+            case "$POD_IPS" in *:*) any='[::]' ;; *) any= ;; esac
+            exec "$@" --http "$any:9292"
+          - start
+          - uwsgi
+          - --http-auto-chunked
+          - --http-chunked-input
+          - --chunked-input-limit
+          - '68157440'
+          - --http-timeout
+          - '900'
+          - --socket-timeout
+          - '900'
+          - --log-master
+          - --log-format
+          - '%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))'
+          - --http-keepalive=60
+          - --eval
+          - |
+            import os, uwsgi
+            if uwsgi.workers()[uwsgi.worker_id() - 1]['respawn_count'] and not uwsgi.total_requests():
+                raise RuntimeError('a worker was killed before its first request, most likely for memory')
+
+            from glance.wsgi.api import application as glance
+
+            def application(environ, start_response):
+                def start(status, headers, *error):
+                    if 'HTTP_TRANSFER_ENCODING' in environ or os.path.exists('/dev/shm/glance-draining'):
+                        headers = [*headers, ('Connection', 'close')]
+                    return start_response(status, headers, *error)
+                return glance(environ, start)
+          - --master
+          - --lazy-apps
+          - --need-app
+          - --processes
+          - '2'
+          - --threads
+          - '1'
+          - --die-on-term
+        env:
+          - name: OS_DATABASE__CONNECTION
+            valueFrom:
+              secretKeyRef:
+                name: managed-db-connection
+                key: connection
+          - name: OS_KEYSTONE_AUTHTOKEN__PASSWORD
+            valueFrom:
+              secretKeyRef:
+                name: managed-in-user
+                key: password
+          - name: POD_IPS
+            valueFrom:
+              fieldRef:
+                fieldPath: status.podIPs
+          - name: OS_GLANCE_CONFIG_DIR
+            value: /etc/glance/glance-api.conf.d/
+          - name: LANG
+            value: C.UTF-8
+          - name: OS_WSGI__PYTHON_INTERPRETER
+            value: python3
+        resources:
+          requests:
+            cpu: 100m
+            memory: 512Mi
+          limits:
+            cpu: 500m
+            memory: 1Gi
+        volumeMounts:
+          - name: config
+            mountPath: /etc/glance/glance-api.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/backends.conf.d/
+            readOnly: true
+          - name: backends
+            mountPath: /etc/glance/glance.conf.d/
+            readOnly: true
+          - name: staging
+            mountPath: /var/lib/glance/staging
+          - name: tasks-work
+            mountPath: /var/lib/glance/tasks-work
+        securityContext:
+          runAsUser: 42424
+          runAsGroup: 42424
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        ports:
+          - name: glance-api
+            containerPort: 9292
+        startupProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        readinessProbe:
+          httpGet:
+            path: /healthcheck
+            port: 9292
+          periodSeconds: 15
+          timeoutSeconds: 10
+          failureThreshold: 3
+        livenessProbe:
+          tcpSocket:
+            port: 9292
+          periodSeconds: 20
+          timeoutSeconds: 10
+        lifecycle:
+          preStop:
+            exec:
+              command:
+                - /bin/sh
+                - -c
+                - "true >/dev/shm/glance-draining; sleep 5; while grep -Eqs '^ *[0-9]+: [0-9A-F]+:244C [0-9A-F:]+ 0[14] ' /proc/net/tcp /proc/net/tcp6; do sleep 1; done"
+    volumes:
+      - name: config
+        configMap:
+          name: managed-config-34a01ebc
+      - name: backends
+        secret:
+          secretName: managed-backends-1cfb2c2f
+      - name: staging
+        emptyDir:
+          sizeLimit: 10Gi
+      - name: tasks-work
+        emptyDir:
+          sizeLimit: 10Gi
+    securityContext:
+      fsGroup: 42424
+    terminationGracePeriodSeconds: 30
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: managed
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: glance
+            app.kubernetes.io/instance: managed

@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { childrenOf } from '../../constructs/child.js';
+import { renderers } from '../../constructs/families.js';
+import { definitionOf } from '../../crds/definition.js';
+import { families } from '../../crds/families.js';
+import { admitObjects } from '../../operator/files/load.js';
+import { formatProblem, isError } from '../../operator/files/problem.js';
+import { settle } from '../../operator/files/settle.js';
+import { inCheckout } from '../../tools/checkout.js';
+import { run } from '../../tools/setup/step.js';
+import { GOLDEN_NAMES, goldenCase, manifestsOf } from '../golden/cases.js';
+import { CLI } from '../support/operator.js';
+
+/** Kubernetes' own types, whose insides are not ours to keep. */
+const FOREIGN =
+  /\.(affinity|tolerations|topologySpreadConstraints|\w*[sS]ecurityContext|env|envFrom|resources|conditions)$/;
+
+export function exportedNames(): string[] {
+  return ['index', 'pulumi'].flatMap((entry) => {
+    const source = readFileSync(inCheckout(`${entry}.ts`), 'utf8');
+    return [...source.matchAll(/^export (?:type )?\{([^}]*)\}/gm)]
+      .flatMap(([, names]) => names.match(/\w+(?=\s*(,|$))/g))
+      .map((name) => `${entry} ${name}`);
+  });
+}
+
+export async function flags(): Promise<string[]> {
+  const help = (...args) => run(process.execPath, [CLI, ...args, '--help']);
+  const listed = (await help()).split('Commands:')[1].match(/(?<=^ {2})(?!help)\w+/gm);
+  const each = listed.map(async (command) => {
+    const options = (await help(command)).match(/(?<=^ {2}(-\w, )?)--?[\w-]+/gm);
+    return options.map((option) => `${command} ${option}`);
+  });
+  return (await Promise.all(each)).flat();
+}
+
+export function crdFields(): string[] {
+  return families
+    .flatMap(({ serves }) => serves)
+    .flatMap((kind) =>
+      definitionOf(kind).spec.versions.flatMap(({ name, schema }) =>
+        pathsIn(schema.openAPIV3Schema, `${kind.kind}/${name} `),
+      ),
+    );
+}
+
+function pathsIn(schema, path: string): string[] {
+  if (FOREIGN.test(path)) return [];
+  const inner = schema.items ?? schema.additionalProperties;
+  if (typeof inner === 'object') return pathsIn(inner, `${path}[]`);
+  return Object.entries(schema.properties ?? {}).flatMap(([name, member]) => [
+    `${path}.${name}`,
+    ...pathsIn(member, `${path}.${name}`),
+  ]);
+}
+
+/** The settled children of resources that use most features between them. */
+export async function children() {
+  const managed = manifestsOf('managed', {
+    openStackRelease: '2026.1',
+    image: { tag: '2026.1' },
+    database: { host: undefined, clusterRef: { name: 'mariadb' } },
+    networkPolicy: { ingress: [{ namespaceSelector: { matchLabels: { team: 'compute' } } }] },
+  });
+  const objects = [...GOLDEN_NAMES.map(goldenCase), managed]
+    .flatMap(({ glance, backends, secrets }) => [glance, ...backends, ...secrets])
+    .map((object) => ({ object, file: 'surface', lineOf: () => 1 }));
+  const loaded = await admitObjects({ objects, problems: [] }, families);
+  const settled = settle(loaded, renderers, { namespace: 'openstack' });
+  const errors = [loaded, ...settled].flatMap(({ problems }) => problems.filter(isError));
+  if (errors.length > 0) throw new Error(errors.map(formatProblem).join('\n'));
+  return settled.flatMap(({ chart }) => childrenOf(chart)).map(({ manifest }) => manifest);
+}
