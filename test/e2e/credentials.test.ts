@@ -60,6 +60,8 @@ describe.each(RELEASES)('%s, with $, %%, @ and quotes in its credentials', (rele
         keystoneEndpoint: KEYSTONE_TLS.url,
         region: KEYSTONE_TLS.region,
         caBundleSecretRef: { name: 'private-ca' },
+        // rclone is one of the servers that refuse the checksums of 2025.2's boto3.
+        deployment: { env: [{ name: 'AWS_REQUEST_CHECKSUM_CALCULATION', value: 'when_required' }] },
       },
     });
   });
