@@ -26,9 +26,9 @@ if (!options.real) {
 } else if (enterScript()) {
   await runDemo(await realStage(), options);
 } else {
-  const again = [inCheckout('dist/tools/demo/main.js'), ...process.argv.slice(2)];
+  const again = [inCheckout('tools/bootstrap/main.js'), 'tools/demo/main.js'];
   process.exitCode = await runOnNode({
     images: async () => [await glanceImage(DEFAULT_RELEASE)],
-    command: [process.execPath, ...again],
+    command: [process.execPath, ...again, ...process.argv.slice(2)],
   });
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll } from '@jest/globals';
 import { glanceKind } from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
-import { freePort, type Server } from '../../../tools/cluster/process.js';
+import { freePort, succeeds, type Server } from '../../../tools/cluster/process.js';
 import { KUBECONFIG } from '../../../tools/node/addresses.js';
 import { startDaemon } from '../../../tools/node/daemon.js';
 import { Client, type NamespaceClient } from '../../support/cluster.js';
@@ -51,10 +51,13 @@ export function useNamespace({ operator = true } = {}): NamespaceClient {
 }
 
 async function startOperator(namespace: string): Promise<Server> {
+  const probes = `127.0.0.1:${await freePort()}`;
   const command = [
     ...['glance-operator', 'run', `--namespace=${namespace}`, '--enable-webhooks=false'],
     `--metrics-bind-address=127.0.0.1:${await freePort()}`,
-    `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
+    `--health-probe-bind-address=${probes}`,
   ];
-  return startDaemon(`operator-${namespace}`, command, process.env);
+  const operator = startDaemon(`operator-${namespace}`, command, process.env);
+  await operator.until(() => succeeds(() => fetch(`http://${probes}/healthz`)));
+  return operator;
 }
