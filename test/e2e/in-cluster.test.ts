@@ -85,6 +85,7 @@ test("an upgrade loses nothing when the leader's pod is killed in its middle", a
   const made = await requests.all({
     verb: 'create',
     resource: 'pods',
+    subresource: undefined,
     namespace: kube.namespace,
     code: 201,
   });
