@@ -52,7 +52,7 @@ export async function forecast(
     ...common,
     client,
     kinds: distinct([...families.flatMap(({ serves }) => serves), ...watched]),
-    namespaces: [...new Set(edited.map(({ metadata }) => metadata.namespace ?? ''))],
+    namespaces: [...new Set(edited.flatMap((object) => namespacesOf(object, controllers)))],
   });
   const namespace = options.clustersNamespace;
   const targets = new Targets({ ...common, home: client, namespace, kinds: watched });
@@ -76,6 +76,13 @@ export async function forecast(
     targets.stop();
     home.stop();
   }
+}
+
+/** The object's own, and its children's if they live apart. */
+function namespacesOf(object: KubeObject, controllers: readonly Controller[]): string[] {
+  const parent = controllers.find(({ kind }) => isKind(object, kind))?.parent;
+  const apart = parent?.apart?.(object as Resource, undefined);
+  return [object.metadata.namespace, apart?.namespace].filter((name) => name !== undefined);
 }
 
 async function forecastOne(

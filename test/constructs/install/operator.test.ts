@@ -118,6 +118,16 @@ test.each([
   },
 );
 
+test("a family's settings are mounted where its flag points", () => {
+  const { pod, container, flags } = install({
+    kinds: ['site'],
+    settingsSecrets: { site: 'platform' },
+  });
+  const { name } = pod.volumes.find(({ secret }) => secret?.secretName === 'platform');
+  const { mountPath } = container.volumeMounts.find((mount) => mount.name === name);
+  expect(flags.siteSettings).toBe(`${mountPath}/settings.yaml`);
+});
+
 test('alerts come on request, and name only metrics that the operator has', () => {
   expect(install().all('PrometheusRule')).toEqual([]);
   const { all } = install({ monitoring: true });
