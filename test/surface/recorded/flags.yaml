@@ -4,6 +4,7 @@
 - diff --kinds
 - diff --namespace
 - diff --operator-namespace
+- diff --site-settings
 - diff -h
 - diff -n
 - manifests --affinity
@@ -42,6 +43,7 @@
 - run --max-concurrent-reconciles
 - run --metrics-bind-address
 - run --namespace
+- run --site-settings
 - run --spare-runs
 - run --state-namespace
 - run --sync-period
@@ -52,6 +54,7 @@
 - synth --namespace
 - synth --operator-namespace
 - synth --show-secrets
+- synth --site-settings
 - synth -h
 - synth -n
 - validate --help
