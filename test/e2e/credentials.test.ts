@@ -19,7 +19,7 @@ const PASSWORD = `"$name \${x} $$ \\$ 100%40 @:/#?'q'"`;
 const S3_KEYS = {
   first: { accessKeyId: '$first%41', secretAccessKey: `"$name$$100%40+'q'"` },
   '/': { accessKeyId: 'slash', secretAccessKey: 'with/slash' },
-  '@': { accessKeyId: 'at', secretAccessKey: 'with@sign' },
+  '@': { accessKeyId: 'at-sign', secretAccessKey: 'with@sign' },
 };
 
 /** Glance's own limits: before 2026.2 it keeps the key in a URL, unescaped. */
@@ -86,7 +86,8 @@ describe.each(RELEASES)('%s, with $, %%, @ and quotes in its credentials', (rele
   for (const character of ROTATIONS[release].fails) {
     test(`fails with an S3 key that holds ${character}, as the operator warns`, async () => {
       await rotateTo(S3_KEYS[character]);
-      await expect(glance.images.download(image.id)).rejects.toThrow(/500/);
+      // Eventlet answers with no data, and uWSGI not at all.
+      await expect(glance.images.download(image.id)).rejects.toThrow(/checksum mismatch|aborted/);
       expect(await glance.warnings()).toMatch(/secret-access-key .* cannot read images/);
     });
   }

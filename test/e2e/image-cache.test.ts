@@ -27,7 +27,7 @@ beforeAll(async () => {
   glance = await Glance.install(kube, {
     spec: {
       imageCache: { sizeLimit: `${LIMIT_MIB}Mi`, maintenanceInterval: '1m' },
-      // Otherwise boto3 takes minutes to give up on a store that is down.
+      // So that boto3 gives up at once on a store that is down.
       deployment: { env: [{ name: 'AWS_MAX_ATTEMPTS', value: '1' }] },
     },
     backend: { s3: { host: store.url } },
