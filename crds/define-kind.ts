@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { convert, olderVersionOf } from './conversion.js';
 import type { Admission, AdmissionRequest, ServedKind, Violation } from './family.js';
 import type { Resource } from './object.js';
 import { fieldOf, formatPath } from './schema/annotations.js';
 import { text } from './schema/fields.js';
 import { metadata } from './schema/metadata.js';
-import { printable } from './schema/path.js';
+import { printable, valueAt } from './schema/path.js';
 import { prepare } from './schema/prepare.js';
 import { warning, withRules, type Finding, type Rule } from './schema/rules.js';
 import { runRules } from './schema/run-rules.js';
@@ -71,10 +72,26 @@ export function defineKind<R extends Resource>(definition: KindDefinition<R>): S
     };
   }
 
+  /** An older version must fit its own schema, and is then judged as it would be stored. */
+  function admitAnyVersion(object: unknown, request: AdmissionRequest): Admission<R> {
+    const older = olderVersionOf(kind, valueAt(object, ['apiVersion']));
+    if (!older) return admit(object, request);
+    const schemas = { ...kind.schemas, spec: older.spec };
+    const asWritten = defineKind({ ...kind, schemas, olderVersions: [] }).admit(object, request);
+    if (!asWritten.resource) return { ...asWritten, resource: undefined, candidate: undefined };
+    const admission = admit(convert(kind, asWritten.resource, kind.apiVersion), request);
+    if (!older.deprecation) return admission;
+    const notes = [
+      violationOf(warning(['apiVersion'], older.deprecation)),
+      ...(admission.notes ?? []),
+    ];
+    return { ...admission, notes, warnings: notes.map(describeViolation) };
+  }
+
   return {
     ...kind,
     validations: rules.flatMap(({ cel }) => cel ?? []),
-    admit,
+    admit: admitAnyVersion,
     defaults(object) {
       const { fills, findings } = prepare(root, object);
       const warnings = findings.filter(({ cause }) => cause === 'Warning').map(violationOf);

@@ -1,4 +1,5 @@
-import type { PrinterColumn, ServedKind } from './family.js';
+import { CONVERSION_PATH } from './conversion.js';
+import type { OlderVersion, PrinterColumn, ServedKind } from './family.js';
 import { groupOf, versionOf } from './kinds.js';
 import type { KubeObject } from './object.js';
 import { toOpenApi } from './schema/openapi.js';
@@ -10,27 +11,25 @@ const READY: PrinterColumn = {
 };
 const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
-/** The CustomResourceDefinition of a kind. */
-export function definitionOf(served: ServedKind): KubeObject & { readonly spec: object } {
-  const { apiVersion, kind, plural, description, schemas, validations, shortNames } = served;
-  const group = groupOf(apiVersion);
-  const openAPIV3Schema = {
-    description,
-    type: 'object',
-    properties: {
-      apiVersion: { type: 'string' },
-      kind: { type: 'string' },
-      metadata: { type: 'object' },
-      spec: { description: 'What you ask for.', ...toOpenApi(schemas.spec) },
-      status: {
-        description: 'What the operator found.',
-        // The defaults inside status apply only once status itself exists.
-        default: schemas.status.parse({}),
-        ...toOpenApi(schemas.status),
+/** Where a default installation answers. Installing elsewhere rewrites it. */
+const CONVERSION = {
+  strategy: 'Webhook',
+  webhook: {
+    conversionReviewVersions: ['v1'],
+    clientConfig: {
+      service: {
+        name: 'glance-operator-webhook',
+        namespace: 'glance-operator-system',
+        path: CONVERSION_PATH,
       },
     },
-    ...(validations.length > 0 && { 'x-kubernetes-validations': validations }),
-  };
+  },
+};
+
+/** The CustomResourceDefinition of a kind. */
+export function definitionOf(served: ServedKind): KubeObject & { readonly spec: object } {
+  const { apiVersion, kind, plural, shortNames, olderVersions = [] } = served;
+  const group = groupOf(apiVersion);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -45,16 +44,48 @@ export function definitionOf(served: ServedKind): KubeObject & { readonly spec: 
         ...(shortNames && { shortNames }),
       },
       scope: served.namespaced ? 'Namespaced' : 'Cluster',
-      versions: [
-        {
-          name: versionOf(apiVersion),
-          served: true,
-          storage: true,
-          subresources: { status: {} },
-          additionalPrinterColumns: [READY, ...served.columns, AGE],
-          schema: { openAPIV3Schema },
-        },
-      ],
+      ...(olderVersions.length > 0 && { conversion: structuredClone(CONVERSION) }),
+      versions: [versionEntry(served), ...olderVersions.map((each) => versionEntry(served, each))],
     },
+  };
+}
+
+function versionEntry(served: ServedKind, older?: OlderVersion): object {
+  const { description, schemas, validations, scale } = served;
+  const {
+    apiVersion,
+    spec,
+    deprecation,
+    specReplicasPath = scale?.specReplicasPath,
+  } = {
+    apiVersion: served.apiVersion,
+    spec: schemas.spec,
+    ...older,
+  };
+  const openAPIV3Schema = {
+    description,
+    type: 'object',
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec: { description: 'What you ask for.', ...toOpenApi(spec) },
+      status: {
+        description: 'What the operator found.',
+        // The defaults inside status apply only once status itself exists.
+        default: schemas.status.parse({}),
+        ...toOpenApi(schemas.status),
+      },
+    },
+    ...(!older && validations.length > 0 && { 'x-kubernetes-validations': validations }),
+  };
+  return {
+    name: versionOf(apiVersion),
+    served: true,
+    storage: !older,
+    ...(deprecation && { deprecated: true, deprecationWarning: deprecation }),
+    subresources: { status: {}, ...(scale && { scale: { ...scale, specReplicasPath } }) },
+    additionalPrinterColumns: [READY, ...served.columns, AGE],
+    schema: { openAPIV3Schema },
   };
 }

@@ -66,6 +66,21 @@ export interface PrinterColumn {
   readonly jsonPath: string;
 }
 
+export type Spec = Readonly<Record<string, unknown>>;
+
+/** A version that is served but not stored. It has the status of the stored one. */
+export interface OlderVersion {
+  readonly apiVersion: string;
+  readonly spec: ZodType;
+  /** Told to whoever uses it. */
+  readonly deprecation?: string;
+  /** Where it has the count of a kind that scales. */
+  readonly specReplicasPath?: string;
+  /** These two may drop what the other version has no place for; `convert` keeps it. */
+  upgrade(spec: Spec): Spec;
+  downgrade(spec: Spec): Spec;
+}
+
 /** A kind that we define and reconcile. */
 export interface ServedKind<R extends Resource = Resource> extends Kind {
   readonly description: string;
@@ -73,6 +88,11 @@ export interface ServedKind<R extends Resource = Resource> extends Kind {
   readonly schemas: { readonly spec: ZodType; readonly status: ZodType };
   /** Shown by `kubectl get`, between Ready and Age. */
   readonly columns: readonly PrinterColumn[];
+  /** The paths of the scale subresource. */
+  readonly scale?: Readonly<
+    Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>
+  >;
+  readonly olderVersions?: readonly OlderVersion[];
   /** CEL rules on the whole resource, which can read its name. */
   readonly validations: readonly object[];
   /** Whether it may also be created on a target cluster. No webhook runs there, so it has none. */

@@ -53,7 +53,7 @@ export async function admitObjects(
   }
 
   for (const located of reading.objects) {
-    const kind = served.find((candidate) => isKind(located.object, candidate));
+    const kind = served.find((candidate) => isVersionOf(located.object, candidate));
     if (!kind) {
       passOver(located);
       continue;
@@ -82,6 +82,12 @@ export async function admitObjects(
     if (valid && conflicts.length === 0) resources.push(located);
   }
   return { resources, others, problems: inOrder(problems) };
+}
+
+function isVersionOf(object: KubeObject, kind: ServedKind): boolean {
+  return [kind, ...(kind.olderVersions ?? [])].some(({ apiVersion }) =>
+    isKind(object, { ...kind, apiVersion }),
+  );
 }
 
 function titleOf({ kind, metadata }: KubeObject): string {

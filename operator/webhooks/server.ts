@@ -3,8 +3,10 @@ import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
-import type { Family, Lookup } from '../../crds/family.js';
+import { CONVERSION_PATH } from '../../crds/conversion.js';
+import type { Family, Lookup, ServedKind } from '../../crds/family.js';
 import { webhookPath } from '../../crds/webhook-configurations.js';
+import { conversionReview, reviewConversion } from './conversion.js';
 import {
   admissionReview,
   mutate,
@@ -38,17 +40,25 @@ export interface WebhookServer {
   close(): Promise<void>;
 }
 
-type Reviewer = (request: ReviewRequest) => ReviewResponse | Promise<ReviewResponse>;
+type Answer = [code: number, body: object];
+type Reviewer = (body: unknown) => Answer | Promise<Answer>;
 
 /** A review holds the old and the new object, and the API server takes 3 MiB for each. */
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
 
 export async function startWebhookServer(options: WebhookServerOptions): Promise<WebhookServer> {
   const { families, host, port, certificate, lookup, log } = options;
-  const reviewers = new Map<string, Reviewer>();
-  for (const kind of families.flatMap(({ serves }) => serves)) {
-    reviewers.set(webhookPath('mutate', kind), (request) => mutate(kind, request));
-    reviewers.set(webhookPath('validate', kind), (request) => validate(kind, request, lookup));
+  const served = families.flatMap(({ serves }) => serves);
+  const reviewers = new Map([[CONVERSION_PATH, converting(served)]]);
+  for (const kind of served) {
+    reviewers.set(
+      webhookPath('mutate', kind),
+      admitting((request) => mutate(kind, request)),
+    );
+    reviewers.set(
+      webhookPath('validate', kind),
+      admitting((request) => validate(kind, request, lookup)),
+    );
   }
 
   let pair = certificate();
@@ -85,8 +95,6 @@ export async function startWebhookServer(options: WebhookServerOptions): Promise
   };
 }
 
-type Answer = [code: number, body: object];
-
 async function answer(request: IncomingMessage, reviewers: Map<string, Reviewer>): Promise<Answer> {
   const review = reviewers.get(request.url?.split('?')[0] ?? '');
   if (!review) return [404, { message: 'There is no webhook at this path.' }];
@@ -94,11 +102,26 @@ async function answer(request: IncomingMessage, reviewers: Map<string, Reviewer>
 
   const body = await readBody(request);
   if (body === undefined) return [413, { message: `The limit is ${MAX_BODY_BYTES} bytes.` }];
-  const asked = admissionReview.safeParse(parseJson(body)).data?.request;
-  if (!asked) return [400, { message: 'The body is not an AdmissionReview with a request.' }];
+  return review(parseJson(body));
+}
 
-  const response = { uid: asked.uid, ...(await review(asked)) };
-  return [200, { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }];
+function admitting(
+  review: (request: ReviewRequest) => ReviewResponse | Promise<ReviewResponse>,
+): Reviewer {
+  return async (body) => {
+    const asked = admissionReview.safeParse(body).data?.request;
+    if (!asked) return [400, { message: 'The body is not an AdmissionReview with a request.' }];
+    const response = { uid: asked.uid, ...(await review(asked)) };
+    return [200, { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }];
+  };
+}
+
+function converting(served: readonly ServedKind[]): Reviewer {
+  return (body) => {
+    const asked = conversionReview.safeParse(body).data?.request;
+    if (!asked) return [400, { message: 'The body is not a ConversionReview with a request.' }];
+    return [200, reviewConversion(served, asked)];
+  };
 }
 
 /** Reads past the limit without keeping anything, so that the client gets to see the answer. */
