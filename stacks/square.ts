@@ -1,6 +1,7 @@
 import { idOf } from '../constructs/child.js';
 import type { KubeObject } from '../crds/object.js';
 import type { LiveObjects, Work, Write } from './assess.js';
+import { fieldAt, withField } from './fields.js';
 import { manifestToWrite, providerAnnotations } from './manifest.js';
 import { isOurs, type Owner } from './ownership.js';
 import { type Entry, resourceName, typeToken, urnOf } from './run/checkpoint.js';
@@ -53,7 +54,12 @@ function updateEntry(entry: Entry, live: KubeObject, write: Write): Entry[] {
   if (wasTouchedByKubectl(live) && !undoesKubectl(write)) return [];
   // A Secret's live data may not be put in a file in clear.
   if (live.kind === 'Secret') return write.cause === 'change' ? [{ ...entry, protect: true }] : [];
-  return [{ ...entry, protect: true, outputs: { ...live, __inputs: entry.inputs } }];
+  // Else a yielded field would look changed by its defaults, and an immutable one ask for a replacement.
+  const inputs = (write.child.yields ?? []).reduce(
+    (before, path) => withField(before, path, fieldAt(live, path)),
+    entry.inputs ?? {},
+  );
+  return [{ ...entry, inputs, protect: true, outputs: { ...live, __inputs: inputs } }];
 }
 
 /**
