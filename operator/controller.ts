@@ -72,7 +72,7 @@ export interface Plan extends Partial<Wanted> {
 }
 
 export interface DeletionPlan extends Partial<
-  Pick<Plan, 'conditions' | 'events' | 'actions' | 'recheckAfterMs'>
+  Pick<Plan, 'conditions' | 'status' | 'events' | 'actions' | 'recheckAfterMs'>
 > {
   /** Keeps the children and the finalizers for now. */
   readonly hold?: boolean;

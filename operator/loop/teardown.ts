@@ -60,7 +60,7 @@ async function removeChildren(pass: Pass, parent: Parenthood<Resource>) {
   const live = [...(await habitat.read(children)).values()];
   const plan = await parent.planDeletion(pass.resource, live, pass);
   pass.memory.probes.stopUnasked();
-  if (plan.conditions) await pass.writeStatus({ conditions: plan.conditions });
+  if (plan.conditions) await pass.writeStatus({ ...plan, conditions: plan.conditions });
   await pass.recordOnce(plan.events);
   const afterActions = await pass.act(plan.actions ?? [], view);
   if (plan.hold) return soonest(afterActions, plan.recheckAfterMs);
