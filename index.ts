@@ -13,6 +13,7 @@ export {
   type SourceData,
   type Sources,
 } from './constructs/config/index.js';
+export * from './constructs/garage/index.js';
 export {
   BackendsSecret,
   DatabaseConnection,
@@ -62,6 +63,16 @@ export {
   type NeutronConfigProps,
   type NovaConfigProps,
 } from './constructs/services/index.js';
+export type {
+  GarageAdminTokenSpecInput,
+  GarageBucketSpecInput,
+  GarageClusterResource,
+  GarageClusterSpecInput,
+  GarageKeySpecInput,
+  GarageNodeResource,
+  GarageNodeSpecInput,
+  GarageReferenceGrantSpec,
+} from './crds/garage/index.js';
 export type {
   GlanceBackendResource,
   GlanceBackendSpecInput,

@@ -29,7 +29,8 @@ export function convert(kind: Versions, object: Resource, apiVersion: string): R
   const forth = (spec: Spec): Spec => plain(upwards ? older.upgrade(spec) : older.downgrade(spec));
   const back = (spec: Spec): Spec => plain(upwards ? older.downgrade(spec) : older.upgrade(spec));
 
-  const { [CONVERTED_FROM]: note, ...annotations } = object.metadata.annotations ?? {};
+  const { [CONVERTED_FROM]: note, ...others } = object.metadata.annotations ?? {};
+  const annotations: Record<string, string> = others;
   const original = specIn(note, apiVersion, back);
   const fresh = forth(object.spec);
   const spec = original ? (withEdits(original, forth(back(original)), fresh) as Spec) : fresh;

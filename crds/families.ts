@@ -1,10 +1,11 @@
 import { catalogFamily } from './catalog/family.js';
 import type { Family } from './family.js';
+import { garageFamily } from './garage/family.js';
 import { glanceFamily } from './glance/family.js';
 import { servicesFamily } from './services/kinds.js';
 import { siteFamily } from './site/site.js';
 
-export const families: readonly Family[] = [glanceFamily, catalogFamily, siteFamily];
+export const families: readonly Family[] = [glanceFamily, garageFamily, catalogFamily, siteFamily];
 
 /** What `validate` and `synth` know. Other operators run the services, and own their CRDs. */
 export const familiesInFiles: readonly Family[] = [...families, servicesFamily];

@@ -1,5 +1,6 @@
 import { catalogEntryController } from './catalog/controller.js';
 import type { Controller, ControllerContext } from './controller.js';
+import { garageControllers } from './garage/controllers.js';
 import { backendController } from './glance/backend-controller.js';
 import { glanceController } from './glance/controller.js';
 import { siteController } from './site/controller.js';
@@ -9,5 +10,6 @@ export const controllersOf: Readonly<Record<string, (context: ControllerContext)
   {
     glance: (context) => [glanceController(context), backendController],
     catalog: () => [catalogEntryController],
+    garage: garageControllers,
     site: (context) => [siteController(context)],
   };

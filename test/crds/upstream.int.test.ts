@@ -8,6 +8,7 @@ import { verdictOf } from '../operator/webhooks/harness.js';
 import { freshNamespace, startLocalCluster } from '../support/cluster.js';
 import { describeWithShared } from '../support/shared.js';
 import { cases } from './glance/all-cases.js';
+import { nodes } from './schema-nodes.js';
 
 const SAME = [
   'type',
@@ -17,15 +18,6 @@ const SAME = [
   'x-kubernetes-int-or-string',
   'x-kubernetes-list-map-keys',
 ];
-
-/** Every node of a schema, by its path. */
-function* nodes(node, path = '') {
-  yield [path, node];
-  for (const [key, child] of Object.entries(node.properties ?? {}))
-    yield* nodes(child, `${path}.${key}`);
-  const member = node.items ?? node.additionalProperties;
-  if (member) yield* nodes(member, `${path}[]`);
-}
 
 /** Where ours differs on purpose, with the keyword. */
 const DIFFERENCES = {

@@ -11,7 +11,7 @@ import { Images } from './images.js';
 import { soon, uniqueName } from './namespace.js';
 
 /** One worker, and no CPU limit to slow its start. */
-const FRUGAL = {
+export const FRUGAL = {
   apiServer: { workers: 1, uwsgi: { processes: 1, threads: 2 } },
   deployment: {
     preStopSleepSeconds: 2,

@@ -24,7 +24,7 @@ export function uniqueName(): string {
  * pod of every test has passed both.
  * @param operator Whether to run an operator for it, as a process on the node.
  */
-export function useNamespace({ operator = true } = {}): NamespaceClient {
+export function useNamespace({ operator = true, families = 'glance' } = {}): NamespaceClient {
   const name = uniqueName();
   const kube = new Client(KUBECONFIG, name) as NamespaceClient;
   let running: Server | undefined;
@@ -35,7 +35,7 @@ export function useNamespace({ operator = true } = {}): NamespaceClient {
     await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
     const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'quota' } };
     await kube.create({ ...quota, spec: { hard: QUOTA } });
-    if (operator) running = await startOperator(name);
+    if (operator) running = await startOperator(name, families);
   });
 
   afterAll(async () => {
@@ -50,10 +50,11 @@ export function useNamespace({ operator = true } = {}): NamespaceClient {
   return kube;
 }
 
-async function startOperator(namespace: string): Promise<Server> {
+async function startOperator(namespace: string, families: string): Promise<Server> {
   const probes = `127.0.0.1:${await freePort()}`;
   const command = [
     ...['glance-operator', 'run', `--namespace=${namespace}`, '--enable-webhooks=false'],
+    `--kinds=${families}`,
     `--metrics-bind-address=127.0.0.1:${await freePort()}`,
     `--health-probe-bind-address=${probes}`,
   ];

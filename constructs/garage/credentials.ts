@@ -1,0 +1,98 @@
+import { createHmac } from 'node:crypto';
+import { k8s } from 'cdk8s-plus-28';
+import type { Construct } from 'constructs';
+import type { GarageClusterResource } from '../../crds/garage/index.js';
+import { OUTLIVES_OWNER } from '../child.js';
+import { InputError } from '../config/input-error.js';
+import { HashedSecret, opaque } from '../config/objects.js';
+import { readSecret, type Sources } from '../config/sources.js';
+import { type ClusterProps, metadataOf } from './names.js';
+
+/** The variable through which Garage gets each secret, and its key in {@link GarageCredentials}. */
+export const SECRET_KEYS = {
+  GARAGE_RPC_SECRET: 'rpc-secret',
+  GARAGE_ADMIN_TOKEN: 'admin-token',
+  GARAGE_METRICS_TOKEN: 'metrics-token',
+} as const;
+
+export interface SecretKeyRef {
+  readonly name?: string;
+  readonly key: string;
+}
+
+/** Trimmed, as Garage does with a file, since `echo` and editors add a line break. */
+export function readToken(sources: Sources, { name = '', key }: SecretKeyRef): string {
+  const value = readSecret(sources, name, key, 'environment').trim();
+  if (/^[ -~]+$/.test(value)) return value;
+  const cause = `key "${key}" must be one line of printable ASCII`;
+  throw new InputError('Invalid', { kind: 'Secret', name, key }, cause);
+}
+
+export function readRpcSecret(sources: Sources, ref: SecretKeyRef): string {
+  const value = readToken(sources, ref);
+  if (/^[0-9a-f]{64}$/i.test(value)) return value;
+  const { name = '', key } = ref;
+  const cause = `key "${key}" must be 64 hex digits, as from "openssl rand -hex 32"`;
+  throw new InputError('Invalid', { kind: 'Secret', name, key }, cause);
+}
+
+/** 32 bytes in hex that follow from a secret, and do not reveal it. */
+export function derive(hexSecret: string, purpose: string): string {
+  return createHmac('sha256', Buffer.from(hexSecret, 'hex')).update(purpose).digest('hex');
+}
+
+export function rpcSecretRefOf({ metadata, spec }: GarageClusterResource): Required<SecretKeyRef> {
+  const name = `${metadata.name}-rpc-secret${spec.network?.rpcSecretRef ? '-snapshot' : ''}`;
+  return { name, key: SECRET_KEYS.GARAGE_RPC_SECRET };
+}
+
+export function credentialsBaseName({ metadata }: GarageClusterResource): string {
+  return `${metadata.name}-credentials`;
+}
+
+export interface RpcSecretProps extends ClusterProps {
+  /** 32 bytes in hex. */
+  readonly rpcSecret: string;
+}
+
+/** It outlives the cluster as the claims do, because generated keys are derived from it. */
+export class RpcSecret extends k8s.KubeSecret {
+  constructor(scope: Construct, id: string, { cluster, rpcSecret }: RpcSecretProps) {
+    const { name, key } = rpcSecretRefOf(cluster);
+    // A snapshot that stayed would override what a later cluster of this name is given.
+    const annotations = cluster.spec.network?.rpcSecretRef ? undefined : OUTLIVES_OWNER;
+    super(scope, id, {
+      metadata: { ...metadataOf(cluster), name, annotations },
+      ...opaque({ [key]: rpcSecret }),
+    });
+  }
+}
+
+export interface GarageCredentialsProps extends RpcSecretProps {
+  /** Holds the Secrets that `spec.admin` names. */
+  readonly sources: Sources;
+}
+
+/**
+ * The secrets that pods start with, in a Secret named after its content. While a new token rolls
+ * out, the operator can so still speak to the pods that have the old one.
+ * @throws InputError if a token is missing.
+ */
+export class GarageCredentials extends HashedSecret {
+  constructor(
+    scope: Construct,
+    id: string,
+    { cluster, rpcSecret, sources }: GarageCredentialsProps,
+  ) {
+    const { adminTokenSecretRef: admin, metricsTokenSecretRef: metrics } = cluster.spec.admin ?? {};
+    const { namespace, labels } = metadataOf(cluster);
+    const files = {
+      [SECRET_KEYS.GARAGE_RPC_SECRET]: rpcSecret,
+      [SECRET_KEYS.GARAGE_ADMIN_TOKEN]: admin
+        ? readToken(sources, admin)
+        : derive(rpcSecret, 'admin-token'),
+      ...(metrics && { [SECRET_KEYS.GARAGE_METRICS_TOKEN]: readToken(sources, metrics) }),
+    };
+    super(scope, id, { baseName: credentialsBaseName(cluster), namespace, labels, files });
+  }
+}

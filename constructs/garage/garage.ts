@@ -1,0 +1,45 @@
+import { Construct } from 'constructs';
+import { type GarageNodeResource, NODE } from '../../crds/garage/index.js';
+import { VerbatimObject } from '../verbatim.js';
+import { autoNodesOf } from './auto-nodes.js';
+import { GarageConfig, hasOwnConfig } from './config.js';
+import type { ClusterProps } from './names.js';
+import { GarageMonitor, GarageServices } from './services.js';
+import { GarageWorkload, type GarageWorkloadProps } from './workload.js';
+
+/** A cluster's children, but for its Secrets. */
+export class GarageCluster extends Construct {
+  readonly config: GarageConfig;
+  readonly services: GarageServices;
+  readonly monitor?: GarageMonitor;
+  /** The GarageNodes of the `Auto` tiers. */
+  readonly members: readonly VerbatimObject[];
+
+  constructor(scope: Construct, id: string, { cluster }: ClusterProps) {
+    super(scope, id);
+    this.config = new GarageConfig(this, 'Config', { cluster });
+    this.services = new GarageServices(this, 'Services', { cluster });
+    if (cluster.spec.monitoring?.enabled)
+      this.monitor = new GarageMonitor(this, 'Monitor', { cluster });
+    this.members = autoNodesOf(cluster).map(
+      ({ metadata: { name, namespace, labels }, spec }) =>
+        new VerbatimObject(this, name, { kind: NODE, metadata: { name, namespace, labels }, spec }),
+    );
+  }
+}
+
+/** Whether a GarageNode gets a StatefulSet. */
+export function hasWorkload({ spec }: GarageNodeResource): boolean {
+  return !spec.external && spec.backing !== 'NodeLocalPool';
+}
+
+/** A node's children. */
+export class GarageNode extends Construct {
+  constructor(scope: Construct, id: string, props: GarageWorkloadProps) {
+    super(scope, id);
+    const workload = new GarageWorkload(this, 'Workload', props);
+    if (hasOwnConfig(props.cluster, props.node)) {
+      workload.node.addDependency(new GarageConfig(this, 'Config', props));
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import {
+  CLUSTER_LABEL,
+  DEFAULT_REGION,
+  type GarageClusterResource,
+  type GarageNodeResource,
+  NODE_LABEL,
+  portsOf,
+  type Tier,
+  TIER_LABEL,
+} from '../../crds/garage/index.js';
+import type { KubeObject, ObjectMeta } from '../../crds/object.js';
+
+export type Metadata = Pick<ObjectMeta, 'name' | 'namespace' | 'labels' | 'annotations'>;
+type Labels = Record<string, string>;
+
+export interface ClusterProps {
+  /** The GarageCluster, admitted: what `defineGarageCluster` returns. */
+  readonly cluster: GarageClusterResource;
+}
+
+export interface NodeProps extends ClusterProps {
+  readonly node: GarageNodeResource;
+}
+
+export function namespaceOf({ metadata }: KubeObject): string {
+  return metadata.namespace ?? 'default';
+}
+
+export function tierOf({ spec }: GarageNodeResource): Tier {
+  return spec.gateway ? 'gateway' : 'storage';
+}
+
+/** Selects a cluster's pods, or those of one tier. */
+export function selectorOf(cluster: string, tier?: Tier): Labels {
+  return { [CLUSTER_LABEL]: cluster, ...(tier && { [TIER_LABEL]: tier }) };
+}
+
+export function nodeSelectorOf({ metadata, spec }: GarageNodeResource): Labels {
+  return { ...selectorOf(spec.clusterRef.name), [NODE_LABEL]: metadata.name };
+}
+
+export function labelsOf(cluster: string, tier?: Tier): Labels {
+  return {
+    'app.kubernetes.io/name': 'garage',
+    'app.kubernetes.io/instance': cluster,
+    'app.kubernetes.io/managed-by': 'garage-operator',
+    ...(tier && { 'app.kubernetes.io/component': tier }),
+    ...selectorOf(cluster, tier),
+  };
+}
+
+/** Of a cluster's child, whose name is the cluster's and `suffix`. */
+export function metadataOf(cluster: GarageClusterResource, suffix = '', tier?: Tier): Metadata {
+  const { name } = cluster.metadata;
+  return { name: name + suffix, namespace: namespaceOf(cluster), labels: labelsOf(name, tier) };
+}
+
+export function podNameOf(node: string): string {
+  return `${node}-0`;
+}
+
+export function hostOf(
+  cluster: GarageClusterResource,
+  domain = 'cluster.local',
+  suffix = '',
+): string {
+  return `${cluster.metadata.name}${suffix}.${namespaceOf(cluster)}.svc.${domain}`;
+}
+
+export function adminUrlOf(cluster: GarageClusterResource, domain?: string): string {
+  const { connectTo } = cluster.spec;
+  return (
+    connectTo?.adminApiEndpoint ??
+    `http://${hostOf(cluster, domain)}:${portsOf(cluster.spec).admin}`
+  );
+}
+
+/** A handle's S3 API is taken to be on the host of its admin API. */
+export function s3UrlOf(cluster: GarageClusterResource, domain?: string): URL {
+  return s3UrlBeside(adminUrlOf(cluster, domain), cluster);
+}
+
+export function s3UrlBeside(adminUrl: string, { spec }: GarageClusterResource): URL {
+  return Object.assign(new URL('/', adminUrl), { port: String(portsOf(spec).s3) });
+}
+
+export function regionOf({ spec }: GarageClusterResource): string {
+  return spec.s3Api?.region ?? DEFAULT_REGION;
+}
+
+/** With its leading dot. */
+export function webDomainOf(cluster: GarageClusterResource): string {
+  const fallback = `${cluster.metadata.name}.${namespaceOf(cluster)}.svc`;
+  return (cluster.spec.webApi?.rootDomain ?? fallback).replace(/^\.?/, '.');
+}
+
+export function websiteUrlOf(cluster: GarageClusterResource, alias: string): string {
+  return `${cluster.spec.webApi?.scheme ?? 'http'}://${alias}${webDomainOf(cluster)}`;
+}

@@ -1,0 +1,164 @@
+import { App, Chart } from 'cdk8s';
+import type { Construct } from 'constructs';
+import * as crds from '../../crds/garage/index.js';
+import type { Kind } from '../../crds/kinds.js';
+import type { Resource } from '../../crds/object.js';
+import { attempt, InputError } from '../config/input-error.js';
+import type { Sources } from '../config/sources.js';
+import type { Renderer, Surroundings } from '../renderer.js';
+import { autoNodesOf } from './auto-nodes.js';
+import {
+  credentialsBaseName,
+  GarageCredentials,
+  readRpcSecret,
+  readToken,
+  RpcSecret,
+  rpcSecretRefOf,
+} from './credentials.js';
+import { GarageCluster, GarageNode, hasWorkload } from './garage.js';
+import { namespaceOf, websiteUrlOf } from './names.js';
+import { generatedCredentials, importedCredentials, KeySecret, TokenSecret } from './secrets.js';
+import { exposureFault, WebsiteExposure } from './website.js';
+
+type Cluster = crds.GarageClusterResource;
+
+/** A renderer whose problems are what rendering throws. */
+function renderer<R extends Resource>(
+  kind: Kind,
+  render: Renderer<R>['render'],
+  warnings?: Renderer<R>['warnings'],
+): Renderer<R> {
+  return {
+    kind,
+    render,
+    warnings,
+    problems: (resource, surroundings) =>
+      [attempt(() => render(scratch(), resource, surroundings))].filter(
+        (each) => each instanceof InputError,
+      ),
+  };
+}
+
+function scratch(): Chart {
+  return new Chart(new App(), 'Scratch');
+}
+
+function find(
+  kind: Kind,
+  ref: crds.Ref | undefined,
+  { resources }: Surroundings,
+): Resource | undefined {
+  return resources.find(
+    (each) =>
+      each.kind === kind.kind &&
+      each.metadata.name === ref?.name &&
+      [undefined, '', namespaceOf(each)].includes(ref.namespace),
+  );
+}
+
+function clusterOf(
+  { spec }: Resource<{ clusterRef: crds.Ref }>,
+  surroundings: Surroundings,
+): Cluster {
+  const cluster = find(crds.CLUSTER, spec.clusterRef, surroundings) as Cluster | undefined;
+  const { name } = spec.clusterRef;
+  if (!cluster)
+    throw new InputError('MissingObject', { kind: crds.CLUSTER.kind, name }, 'not found');
+  const inner = cluster.spec.connectTo?.clusterRef;
+  return (find(crds.CLUSTER, inner, surroundings) as Cluster | undefined) ?? cluster;
+}
+
+/** `undefined` where the operator would draw a random one. */
+function rpcSecretOf(cluster: Cluster, sources: Sources): string | undefined {
+  const supplied = cluster.spec.connectTo?.rpcSecretRef ?? cluster.spec.network?.rpcSecretRef;
+  if (supplied) return readRpcSecret(sources, supplied);
+  const stored = rpcSecretRefOf(cluster);
+  return sources.secrets?.[stored.name] && readRpcSecret(sources, stored);
+}
+
+/** Returns the name that pods know the credentials by. */
+function renderSecrets(scope: Construct, cluster: Cluster, sources: Sources): string {
+  const rpcSecret = rpcSecretOf(cluster, sources);
+  if (!rpcSecret) return credentialsBaseName(cluster);
+  new RpcSecret(scope, 'RpcSecret', { cluster, rpcSecret });
+  return new GarageCredentials(scope, 'Credentials', { cluster, rpcSecret, sources }).name;
+}
+
+const clusterRenderer = renderer<Cluster>(
+  crds.CLUSTER,
+  (scope, cluster, { sources }) => {
+    if (!cluster.spec.storage) return;
+    const credentialsSecretName = renderSecrets(scope, cluster, sources);
+    new GarageCluster(scope, 'Cluster', { cluster });
+    for (const node of autoNodesOf(cluster)) {
+      new GarageNode(scope, node.metadata.name, { cluster, node, credentialsSecretName });
+    }
+  },
+  ({ spec }) =>
+    spec.storage && !spec.network?.rpcSecretRef
+      ? [
+          'the RPC secret is random, so Secrets that follow from it are shown only if the files hold it',
+        ]
+      : [],
+);
+
+const nodeRenderer = renderer<crds.GarageNodeResource>(crds.NODE, (scope, node, surroundings) => {
+  if (!hasWorkload(node)) return;
+  const cluster = clusterOf(node, surroundings);
+  const credentialsSecretName = renderSecrets(scratch(), cluster, surroundings.sources);
+  new GarageNode(scope, 'Node', { cluster, node, credentialsSecretName });
+});
+
+const bucketRenderer = renderer<crds.GarageBucketResource>(
+  crds.BUCKET,
+  (scope, bucket, surroundings) => {
+    if (!bucket.spec.websiteExposure) return;
+    const props = { bucket, cluster: clusterOf(bucket, surroundings) };
+    const fault = exposureFault(props);
+    if (fault)
+      throw new InputError(
+        'Invalid',
+        { ...bucket.metadata, kind: bucket.kind },
+        `cannot be exposed: ${fault}`,
+      );
+    new WebsiteExposure(scope, 'Website', props);
+  },
+);
+
+const keyRenderer = renderer<crds.GarageKeyResource>(crds.KEY, (scope, key, surroundings) => {
+  const cluster = clusterOf(key, surroundings);
+  const seed = rpcSecretOf(cluster, surroundings.sources);
+  const credentials =
+    importedCredentials(key, surroundings.sources) ?? (seed && generatedCredentials(seed, key));
+  if (!credentials) return;
+  const [only, ...others] = key.spec.bucketPermissions ?? [];
+  const named = find(crds.BUCKET, only?.bucketRef, surroundings) as
+    crds.GarageBucketResource | undefined;
+  const name = named ? crds.aliasOf(named) : only?.globalAlias;
+  const websiteUrl = name && named?.spec.website?.enabled ? websiteUrlOf(cluster, name) : undefined;
+  const bucket = others.length === 0 ? { name, websiteUrl } : undefined;
+  new KeySecret(scope, 'Secret', { key, cluster, credentials, bucket });
+});
+
+const tokenRenderer = renderer<crds.GarageAdminTokenResource>(
+  crds.TOKEN,
+  (scope, resource, surroundings) => {
+    const { name, tokenKey: key } = crds.tokenTemplateOf(resource);
+    if (!surroundings.sources.secrets?.[name]) return;
+    const token = readToken(surroundings.sources, { name, key });
+    new TokenSecret(scope, 'Secret', {
+      resource,
+      token,
+      cluster: clusterOf(resource, surroundings),
+    });
+  },
+  () => ['the token is random, so its Secret is shown only if the files hold it'],
+);
+
+export const garageRenderers: readonly Renderer[] = [
+  clusterRenderer,
+  nodeRenderer,
+  bucketRenderer,
+  keyRenderer,
+  tokenRenderer,
+];

@@ -1,0 +1,107 @@
+import { Construct } from 'constructs';
+import {
+  type GarageClusterResource,
+  isAuto,
+  portsOf,
+  SERVING_LABEL,
+  type Tier,
+  TIER_LABEL,
+} from '../../crds/garage/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { VerbatimObject } from '../verbatim.js';
+import { TIERS } from './auto-nodes.js';
+import { type ClusterProps, metadataOf, selectorOf } from './names.js';
+
+const SUFFIXES = { storage: '', gateway: '-gateway' } as const;
+
+/** The Service that clients of a website should use. */
+export function frontServiceOf({ metadata, spec }: GarageClusterResource): string {
+  return metadata.name + SUFFIXES[spec.gateway ? 'gateway' : 'storage'];
+}
+
+/** A cluster's Services and disruption budgets. */
+export class GarageServices extends Construct {
+  constructor(scope: Construct, id: string, { cluster }: ClusterProps) {
+    super(scope, id);
+    const { rpc, ...apis } = portsOf(cluster.spec);
+    const selector = (tier?: Tier) => selectorOf(cluster.metadata.name, tier);
+    const serving = (tier: Tier) => ({ ...selector(tier), [SERVING_LABEL]: 'true' });
+    const { labels, annotations, ...exposure } = { ...cluster.spec.network?.service };
+    const metadata = metadataOf(cluster, '', 'storage');
+
+    new VerbatimObject(this, 'Storage', {
+      kind: kinds.Service,
+      metadata: { ...metadata, labels: { ...labels, ...metadata.labels }, annotations },
+      spec: {
+        type: 'ClusterIP',
+        ...exposure,
+        selector: serving('storage'),
+        ports: servicePorts(apis),
+        publishNotReadyAddresses: true,
+      },
+    });
+    new VerbatimObject(this, 'Headless', {
+      kind: kinds.Service,
+      metadata: metadataOf(cluster, '-headless'),
+      spec: {
+        clusterIP: 'None',
+        selector: selector(),
+        ports: servicePorts({ rpc }),
+        publishNotReadyAddresses: true,
+      },
+    });
+    if (cluster.spec.gateway) {
+      new VerbatimObject(this, 'Gateway', {
+        kind: kinds.Service,
+        metadata: metadataOf(cluster, SUFFIXES.gateway, 'gateway'),
+        spec: { type: 'ClusterIP', selector: serving('gateway'), ports: servicePorts(apis) },
+      });
+    }
+    for (const tier of TIERS.filter((each) => cluster.spec[each]?.podDisruptionBudget?.enabled)) {
+      new VerbatimObject(this, `Budget-${tier}`, {
+        kind: kinds.PodDisruptionBudget,
+        metadata: metadataOf(cluster, SUFFIXES[tier], tier),
+        spec: { selector: { matchLabels: selector(tier) }, ...budgetOf(cluster, tier) },
+      });
+    }
+  }
+}
+
+function servicePorts(ports: Readonly<Record<string, number>>): object[] {
+  return Object.entries(ports).map(([name, port]) => ({
+    name,
+    port,
+    targetPort: name,
+    protocol: 'TCP',
+  }));
+}
+
+function budgetOf({ spec }: GarageClusterResource, tier: Tier): object {
+  const { replicas = 0, podDisruptionBudget } = spec[tier] ?? {};
+  const { minAvailable, maxUnavailable } = podDisruptionBudget ?? {};
+  if ((minAvailable ?? maxUnavailable) !== undefined) return { minAvailable, maxUnavailable };
+  return replicas > 1 && isAuto(spec, tier)
+    ? { minAvailable: replicas - 1 }
+    : { maxUnavailable: 1 };
+}
+
+/** Has Prometheus scrape the admin port of every pod. */
+export class GarageMonitor extends VerbatimObject {
+  constructor(scope: Construct, id: string, { cluster }: ClusterProps) {
+    const { additionalLabels, interval, metricRelabelings } = cluster.spec.monitoring ?? {};
+    const token = cluster.spec.admin?.metricsTokenSecretRef;
+    const metadata = metadataOf(cluster);
+    const authorization = token && { credentials: { name: token.name, key: token.key } };
+    super(scope, id, {
+      kind: kinds.ServiceMonitor,
+      metadata: { ...metadata, labels: { ...additionalLabels, ...metadata.labels } },
+      spec: {
+        selector: { matchLabels: selectorOf(cluster.metadata.name) },
+        targetLabels: [TIER_LABEL],
+        endpoints: [
+          { port: 'admin', path: '/metrics', interval, metricRelabelings, authorization },
+        ],
+      },
+    });
+  }
+}

@@ -1,0 +1,163 @@
+import type { Construct } from 'constructs';
+import {
+  CONTAINER_NAME,
+  DEFAULT_IMAGE,
+  type GarageClusterSpec,
+  PATHS,
+  type PodFields,
+  portsOf,
+  SERVING_LABEL,
+} from '../../crds/garage/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { setChildOptions } from '../child.js';
+import { VerbatimObject } from '../verbatim.js';
+import { CONFIG_FILE, configNameOf, unlessEmpty } from './config.js';
+import { SECRET_KEYS } from './credentials.js';
+import { labelsOf, namespaceOf, type NodeProps, nodeSelectorOf, tierOf } from './names.js';
+import { claimTemplateOf, disksOfNode, isTemplated, podVolumeOf } from './volumes.js';
+
+const USER = 1000;
+
+/** These two pass Pod Security `restricted`. */
+const POD_SECURITY = {
+  runAsNonRoot: true,
+  runAsUser: USER,
+  runAsGroup: USER,
+  fsGroup: USER,
+  fsGroupChangePolicy: 'OnRootMismatch',
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
+
+export interface GarageWorkloadProps extends NodeProps {
+  /** The name of a `GarageCredentials`. */
+  readonly credentialsSecretName: string;
+}
+
+/** The StatefulSet of one node. A new template takes effect only when its pod is deleted. */
+export class GarageWorkload extends VerbatimObject {
+  constructor(scope: Construct, id: string, props: GarageWorkloadProps) {
+    const { cluster, node } = props;
+    const labels = { ...labelsOf(cluster.metadata.name, tierOf(node)), ...nodeSelectorOf(node) };
+    const fields = podFieldsOf(props);
+    super(scope, id, {
+      kind: kinds.StatefulSet,
+      metadata: { name: node.metadata.name, namespace: namespaceOf(node), labels },
+      spec: {
+        replicas: 1,
+        serviceName: `${cluster.metadata.name}-headless`,
+        selector: { matchLabels: nodeSelectorOf(node) },
+        updateStrategy: { type: 'OnDelete' },
+        // Whatever the user's policy: a StatefulSet that is deleted by mistake must take no data along.
+        persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' },
+        template: {
+          metadata: {
+            labels: { ...fields.podLabels, ...labels, [SERVING_LABEL]: 'true' },
+            annotations: fields.podAnnotations,
+          },
+          spec: podSpecOf(props, fields),
+        },
+        volumeClaimTemplates: disksOfNode(node)
+          .filter(isTemplated)
+          .map((disk) => claimTemplateOf(node, disk)),
+      },
+    });
+    // Kubernetes refuses a change to these, so the claims themselves are changed instead.
+    setChildOptions(this, { yields: [['spec', 'volumeClaimTemplates']] });
+  }
+}
+
+/** A node's field replaces its tier's, but labels, annotations and variables add up. */
+function podFieldsOf({ cluster, node }: NodeProps): PodFields {
+  const [tier, own]: PodFields[] = [cluster.spec[tierOf(node)] ?? {}, node.spec];
+  const env = new Map(
+    [tier, own].flatMap((each) => each?.env ?? []).map((each) => [each.name, each]),
+  );
+  return {
+    ...tier,
+    ...own,
+    podLabels: { ...tier?.podLabels, ...own?.podLabels },
+    podAnnotations: { ...tier?.podAnnotations, ...own?.podAnnotations },
+    env: [...env.values()],
+  };
+}
+
+function podSpecOf(props: GarageWorkloadProps, fields: PodFields): object {
+  const { cluster, node } = props;
+  const { serviceAccountName, imagePullSecrets } = { ...cluster.spec, ...node.spec };
+  const { nodeSelector, tolerations, affinity, topologySpreadConstraints, priorityClassName } =
+    fields;
+  return {
+    ...{ serviceAccountName, imagePullSecrets, priorityClassName },
+    ...{ nodeSelector, tolerations, affinity, topologySpreadConstraints },
+    // A Service named `garage` would otherwise set variables that start with GARAGE_.
+    enableServiceLinks: false,
+    securityContext: fields.securityContext ?? POD_SECURITY,
+    initContainers: fields.initContainers,
+    containers: [containerOf(props, fields), ...(fields.extraContainers ?? [])],
+    volumes: [
+      { name: 'config', configMap: { name: configNameOf(props) } },
+      ...disksOfNode(node)
+        .filter((disk) => !isTemplated(disk))
+        .map(podVolumeOf),
+      ...(fields.extraVolumes ?? []),
+    ],
+  };
+}
+
+function containerOf(props: GarageWorkloadProps, fields: PodFields): object {
+  const { cluster, node } = props;
+  const own = new Set(fields.env?.map(({ name }) => name));
+  const bound = { tcpSocket: { port: 's3' }, periodSeconds: 5 };
+  return {
+    name: CONTAINER_NAME,
+    image:
+      imageOf(node.spec) ??
+      imageOf(cluster.spec) ??
+      `${DEFAULT_IMAGE.repository}:${DEFAULT_IMAGE.tag}`,
+    imagePullPolicy: node.spec.imagePullPolicy ?? cluster.spec.imagePullPolicy,
+    command: ['/garage', 'server'],
+    ports: Object.entries<number>({ ...portsOf(cluster.spec) }).map(([name, containerPort]) => ({
+      name,
+      containerPort,
+    })),
+    env: [...variablesOf(props).filter(({ name }) => !own.has(name)), ...(fields.env ?? [])],
+    envFrom: fields.envFrom,
+    resources: fields.resources,
+    // A storage node must be reachable before it has a layout, and so has no probe.
+    readinessProbe: node.spec.gateway ? (cluster.spec.gateway?.readinessProbe ?? bound) : undefined,
+    securityContext: fields.containerSecurityContext ?? CONTAINER_SECURITY,
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    volumeMounts: [
+      { name: 'config', mountPath: PATHS.config, readOnly: true },
+      ...disksOfNode(node).map(({ name, path }) => ({ name, mountPath: path })),
+    ],
+  };
+}
+
+function imageOf({ image, imageRepository }: Pick<GarageClusterSpec, 'image' | 'imageRepository'>) {
+  return (
+    unlessEmpty(image) ?? (imageRepository ? `${imageRepository}:${DEFAULT_IMAGE.tag}` : undefined)
+  );
+}
+
+function variablesOf({ cluster, node, credentialsSecretName }: GarageWorkloadProps) {
+  const { level, syslog, journald } = { ...cluster.spec.logging, ...node.spec.logging };
+  const plain = {
+    GARAGE_CONFIG_FILE: `${PATHS.config}/${CONFIG_FILE}`,
+    RUST_LOG: level,
+    GARAGE_LOG_TO_SYSLOG: syslog && '1',
+    GARAGE_LOG_TO_JOURNALD: journald && '1',
+  };
+  return [
+    ...Object.entries(plain).flatMap(([name, value]) => (value ? [{ name, value }] : [])),
+    ...Object.entries(SECRET_KEYS)
+      .filter(
+        ([name]) => name !== 'GARAGE_METRICS_TOKEN' || cluster.spec.admin?.metricsTokenSecretRef,
+      )
+      .map(([name, key]) => ({
+        name,
+        valueFrom: { secretKeyRef: { name: credentialsSecretName, key } },
+      })),
+  ];
+}

@@ -1,0 +1,120 @@
+import {
+  forbidden,
+  invalid,
+  invariant,
+  warning,
+  type Finding,
+  type Rule,
+} from '../schema/rules.js';
+import { isAuto, type GarageClusterSpec as Spec } from './cluster-spec.js';
+import { fixed } from './fields.js';
+import { DEFAULT_FACTOR } from './identity.js';
+import { notYet } from './later.js';
+import { portsOf } from './settings.js';
+import { disksOf, unsafeChanges, unsafeDiskChanges } from './volumes.js';
+
+export function factorOf({ replication }: Spec): number {
+  return replication?.factor ?? DEFAULT_FACTOR;
+}
+
+function* connection({ connectTo, gateway, network }: Spec): Iterable<Finding> {
+  if (!connectTo || connectTo.clusterRef) return;
+  if (gateway && !(connectTo.rpcSecretRef ?? network?.rpcSecretRef)) {
+    yield invalid(['connectTo'], 'an edge gateway needs a clusterRef or an rpcSecretRef');
+  }
+  if (!gateway && !(connectTo.adminApiEndpoint && connectTo.adminTokenSecretRef)) {
+    yield invalid(['connectTo'], 'needs a clusterRef, or adminApiEndpoint and adminTokenSecretRef');
+  }
+}
+
+function* volumes(spec: Spec): Iterable<Finding> {
+  for (const tier of ['storage', 'gateway'] as const) {
+    if (spec[tier]?.metadata?.paths?.length) {
+      yield forbidden([tier, 'metadata', 'paths'], 'only data can have several disks');
+    }
+  }
+  const { replicas, metadata, data } = spec.storage ?? {};
+  if (!replicas || !isAuto(spec, 'storage')) return;
+  if (!metadata) yield { at: ['storage', 'metadata'], message: 'is required', cause: 'Required' };
+  if (!data) yield { at: ['storage', 'data'], message: 'is required', cause: 'Required' };
+  else if (data.type !== 'EmptyDir' && !data.size && !data.paths?.length) {
+    yield invalid(['storage', 'data'], 'needs a size or paths');
+  }
+}
+
+function* risks(spec: Spec): Iterable<Finding> {
+  const { replicas, metadata, data } = spec.storage ?? {};
+  if (!replicas || !isAuto(spec, 'storage')) return;
+  if (replicas < factorOf(spec)) {
+    const message = `is below the replication factor, ${factorOf(spec)}; without further GarageNodes, no layout is applied and no node removed`;
+    yield warning(['storage', 'replicas'], message);
+  }
+  for (const [name, volume] of Object.entries({ metadata, data })) {
+    if (volume?.type !== 'EmptyDir') continue;
+    yield warning(['storage', name, 'type'], 'a node loses this whenever its pod is replaced');
+  }
+  const restoresData = [data, ...disksOf(data)].some((volume) => volume?.dataSourceRef);
+  if (restoresData !== Boolean(metadata?.dataSourceRef)) {
+    yield warning(['storage'], 'a restore needs a dataSourceRef for both metadata and data');
+  }
+}
+
+function* figures(spec: Spec): Iterable<Finding> {
+  const byPort = new Map<unknown, string>();
+  for (const [name, port] of Object.entries(portsOf(spec))) {
+    const other = byPort.get(port);
+    if (other)
+      yield invalid([], `the ${other} and ${name} listeners both have port ${String(port)}`);
+    byPort.set(port, name);
+  }
+  const nodes = (spec.storage?.replicas ?? 0) + (spec.gateway?.replicas ?? 0);
+  if (isAuto(spec, 'storage') && (spec.layoutManagement?.minNodesHealthy ?? 0) > nodes) {
+    yield invalid(['layoutManagement', 'minNodesHealthy'], `must not exceed the ${nodes} replicas`);
+  }
+}
+
+function* changes(spec: Spec, was: Spec): Iterable<Finding> {
+  if (was.storage && !spec.storage) {
+    yield forbidden(['storage'], 'cannot be removed, as it holds the data; delete the resource');
+  }
+  if ((['storage', 'gateway'] as const).some((tier) => isAuto(spec, tier) && !isAuto(was, tier))) {
+    yield forbidden(['layoutPolicy'], 'cannot go from Manual back to Auto');
+  }
+  if (!was.storage) return;
+  if (portsOf(spec).admin !== portsOf(was).admin) yield invalid(['admin'], 'the port is immutable');
+  if (factorOf(spec) !== factorOf(was)) {
+    yield warning(['replication', 'factor'], notYet('factor migration'));
+  }
+  if ((spec.database?.engine ?? 'lmdb') !== (was.database?.engine ?? 'lmdb')) {
+    yield invalid(
+      ['database', 'engine'],
+      'is immutable, as another engine starts with no metadata',
+    );
+  }
+}
+
+function* volumeChanges(spec: Spec, was: Spec): Iterable<Finding> {
+  const isLive = (tier: 'storage' | 'gateway') =>
+    was[tier]?.replicas && spec[tier] && isAuto(spec, tier);
+  for (const tier of (['storage', 'gateway'] as const).filter(isLive)) {
+    yield* unsafeChanges([tier, 'metadata'], spec[tier]?.metadata, was[tier]?.metadata);
+  }
+  if (!isLive('storage')) return;
+  const [now, before] = [spec.storage?.data, was.storage?.data];
+  yield* unsafeChanges(['storage', 'data'], now, before);
+  yield* unsafeDiskChanges(['storage', 'data', 'paths'], disksOf(now), disksOf(before));
+}
+
+export const clusterRules: readonly Rule<Spec>[] = [
+  invariant({
+    cel: 'has(self.storage) != has(self.connectTo)',
+    message: 'exactly one of storage or connectTo must be set',
+    reads: [],
+    holds: ({ storage, connectTo }) => !storage !== !connectTo,
+  }),
+  ...[connection, volumes, risks, figures].map((check) => ({ check })),
+  ...[changes, volumeChanges].map((check): Rule<Spec> => ({
+    check: (self, { previous }) => (previous ? check(self, previous) : []),
+  })),
+  fixed(['network', 'rpcSecretRef'], 'nodes with different secrets cannot meet'),
+];

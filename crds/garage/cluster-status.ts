@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import { flag, int32, int64, quantity, text } from '../schema/fields.js';
+import { commonStatus } from '../schema/metadata.js';
+import { optional } from './fields.js';
+
+const disk = z.object({
+  total: optional(quantity, 'Its size.'),
+  available: optional(quantity, 'Roughly what is free.'),
+  usedPercent: optional(int32, 'The share in use.'),
+});
+
+/** What the cluster finds out about a node. The GarageNode's status repeats it. */
+export const nodeFacts = {
+  nodeId: optional(text, 'The identity that the node is known by.'),
+  zone: optional(text, 'Its zone in the layout.'),
+  tags: optional(z.array(text), 'Its tags in the layout.'),
+  inLayout: optional(flag, 'Whether it has a role.'),
+  partitions: optional(int64, 'How many of the 256 partitions it stores.'),
+  connected: optional(flag, 'Whether the other nodes reach it.'),
+  address: optional(text, 'Its RPC address.'),
+  hostname: optional(text, 'The name that it reports.'),
+  version: optional(text, 'Its version of Garage.'),
+  observedPodUid: optional(text, 'The pod that this was seen on.'),
+  dataPartition: optional(disk, 'The file system of its blocks.'),
+  metadataPartition: optional(disk, 'The file system of its metadata.'),
+};
+
+const member = z.object({
+  name: text.describe('The name of the GarageNode.'),
+  uid: text.describe('Its UID.'),
+  ...nodeFacts,
+  strangerId: optional(text, 'The identity that its pod runs, if that is not `nodeId`.'),
+  departure: optional(
+    z.enum(['Drained', 'Undrained']),
+    'Set once a deleted GarageNode may go. An `Undrained` one keeps its claims.',
+  ),
+});
+export type MemberStatus = z.output<typeof member>;
+
+const count = (what: string) => optional(int32, what);
+
+const health = z.object({
+  status: optional(text, '`healthy`, `degraded` or `unavailable`.'),
+  healthy: optional(flag, 'Whether every storage node is up.'),
+  available: optional(flag, 'Whether every partition has a quorum.'),
+  knownNodes: count('Nodes ever met.'),
+  connectedNodes: count('Nodes that are up.'),
+  storageNodes: count('Storage nodes in the layout.'),
+  storageNodesOk: count('Those that are up.'),
+  partitions: count('All partitions.'),
+  partitionsQuorum: count('Those with a quorum.'),
+  partitionsAllOk: count('Those with every copy up.'),
+});
+
+const layoutHistory = z.object({
+  currentVersion: optional(int64, 'The newest version.'),
+  minAck: optional(int64, 'The newest that every node knows.'),
+  versions: optional(
+    z.array(
+      z.object({
+        version: optional(int64, 'Its number.'),
+        status: optional(text, '`Current`, `Draining` or `Historical`.'),
+        storageNodes: count('Its storage nodes.'),
+        gatewayNodes: count('Its gateways.'),
+      }),
+    ),
+    'The recent versions.',
+  ),
+});
+
+const address = optional(text, '`host:port`');
+
+export const clusterStatus = z.object({
+  ...commonStatus,
+  phase: optional(text, '`Pending` with no node ready, `Degraded` with some, else `Running`.'),
+  replicas: count('All GarageNodes.'),
+  readyReplicas: count('Those that are connected and have their role.'),
+  storageReplicas: count('Storage nodes.'),
+  storageReadyReplicas: count('Those that are ready.'),
+  gatewayReplicas: count('Gateway nodes.'),
+  gatewayReadyReplicas: count('Those that are ready.'),
+  scaleReplicas: count('The storage nodes that `spec.storage.replicas` governs.'),
+  scaleSelector: optional(text, 'Selects the storage pods.'),
+  selector: optional(text, 'Selects all pods.'),
+  replicationFactor: count('The factor that the layout was made with.'),
+  credentialsSecretName: optional(text, 'The Secret that new pods take their secrets from.'),
+  buildInfo: optional(z.object({ version: optional(text, 'Its version.') }), 'What Garage runs.'),
+  endpoints: optional(
+    z.object({
+      s3: address,
+      admin: address,
+      rpc: address,
+      web: address,
+      k2v: address,
+      metrics: address,
+    }),
+    'The addresses inside the cluster.',
+  ),
+  health: optional(health, 'As Garage reports it.'),
+  storageStats: optional(
+    z.object({
+      totalCapacity: optional(quantity, 'The size of all data disks.'),
+      usedCapacity: optional(quantity, 'Roughly what is in use.'),
+      availableCapacity: optional(quantity, 'Roughly what is free.'),
+      totalPartitions: count('All partitions.'),
+      healthyPartitions: count('Those with every copy up.'),
+    }),
+    'Totals of the storage nodes.',
+  ),
+  layoutVersion: optional(int64, 'The version of the applied layout.'),
+  stagedRoles: count('Role changes that are staged and not applied.'),
+  layoutHistory: optional(layoutHistory, 'Versions that data is moving between.'),
+  layoutDiagnosis: optional(text, 'Why the layout is not as the spec asks.'),
+  drainingNodes: count('Nodes that only an older layout has.'),
+  unreachablePeers: optional(z.array(text), 'Nodes of the layout that are down.'),
+  pendingGatewayTombstones: optional(z.array(text), 'Gateway roles whose identity is gone.'),
+  gatewayNodesNotInLayout: optional(z.array(text), 'Gateways without a role.'),
+  members: optional(z.array(member), 'One entry for each GarageNode.'),
+});
+
+export type GarageClusterStatus = z.output<typeof clusterStatus>;

@@ -1,0 +1,36 @@
+import { defineKind } from '../define-kind.js';
+import type { Resource } from '../object.js';
+import { withRules } from '../schema/rules.js';
+import { clusterRules } from './cluster-rules.js';
+import { clusterSpec, type GarageClusterSpec } from './cluster-spec.js';
+import { clusterStatus, type GarageClusterStatus } from './cluster-status.js';
+import { clusterV1beta1 } from './cluster-v1beta1.js';
+import { column, nameFits, namespaceLocal, PHASE_COLUMN } from './fields.js';
+import { CLUSTER, MAX_CLUSTER_NAME } from './identity.js';
+import { laterInCluster, warnOfLater } from './later.js';
+
+export type GarageClusterResource = Resource<GarageClusterSpec, GarageClusterStatus>;
+
+export const garageClusterKind = defineKind<GarageClusterResource>({
+  ...CLUSTER,
+  shortNames: ['gc'],
+  description: 'A Garage object store, or a handle on one that runs elsewhere.',
+  schemas: { spec: withRules(clusterSpec, ...clusterRules), status: clusterStatus },
+  columns: [
+    column('Storage', '.status.storageReplicas', 'integer'),
+    column('Gateway', '.status.gatewayReplicas', 'integer'),
+    column('Zone', '.spec.zone'),
+    PHASE_COLUMN,
+  ],
+  scale: {
+    specReplicasPath: '.spec.storage.replicas',
+    statusReplicasPath: '.status.scaleReplicas',
+    labelSelectorPath: '.status.scaleSelector',
+  },
+  olderVersions: [clusterV1beta1],
+  rules: [
+    nameFits(MAX_CLUSTER_NAME, ({ spec }) => spec.storage !== undefined),
+    namespaceLocal('connectTo', 'clusterRef'),
+    warnOfLater(laterInCluster),
+  ],
+});

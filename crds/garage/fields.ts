@@ -1,0 +1,157 @@
+import { isIPv4 } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import type { PrinterColumn } from '../family.js';
+import type { Resource } from '../object.js';
+import { flag, nonEmpty, quantity, text } from '../schema/fields.js';
+import { SecretKeySelector } from '../schema/kubernetes.generated.js';
+import { annotations, labels } from '../schema/metadata.js';
+import { valueAt, type Path } from '../schema/path.js';
+import { forbidden, invalid, invariant, withRules, type Rule } from '../schema/rules.js';
+import { compareQuantities } from '../values/quantity.js';
+
+export function optional<S extends z.ZodType>(schema: S, description: string): z.ZodOptional<S> {
+  return schema.optional().describe(description);
+}
+
+/** A rule from a function that returns what is wrong, if anything. */
+export function checked<S extends z.ZodType>(
+  schema: S,
+  fault: (self: z.output<S>) => string | false | undefined,
+): S {
+  return withRules(schema, {
+    *check(self) {
+      const message = fault(self);
+      if (message) yield invalid([], message);
+    },
+  });
+}
+
+/** A field that is in the schema only so that its refusal can say why. */
+export function refused<S extends z.ZodType>(schema: S, reason: string): z.ZodOptional<S> {
+  const refusing = withRules(schema, {
+    check: (self, { operation, previous }) =>
+      operation === 'reconcile' || isDeepStrictEqual(self, previous) ? [] : [forbidden([], reason)],
+  });
+  return optional(refusing, `Refused: ${reason}.`);
+}
+
+/** Refuses to set, change or remove what is at `at`. */
+export function fixed<T>(at: Path, why = 'delete the resource and create it again'): Rule<T> {
+  return {
+    reads: [at],
+    check: (self, { previous }) =>
+      previous === undefined || isDeepStrictEqual(valueAt(self, at), valueAt(previous, at))
+        ? []
+        : [invalid(at, `is immutable; ${why}`)],
+  };
+}
+
+export function distinctBy<T>(what: string, idOf: (item: T) => unknown): Rule<T[]> {
+  return {
+    *check(items) {
+      const ids = items.map((item) => JSON.stringify(idOf(item)));
+      for (const [index, id] of ids.entries()) {
+        if (ids.indexOf(id) === index) continue;
+        yield { at: [index], message: `repeats the ${what} of an earlier one`, cause: 'Duplicate' };
+      }
+    },
+  };
+}
+
+export const size = checked(
+  quantity,
+  (self) => compareQuantities(self, 0) <= 0 && 'must be above zero',
+);
+
+export const timestamp = z.iso.datetime({
+  offset: true,
+  error: 'must be a time such as 2030-01-31T00:00:00Z',
+});
+
+export const secretKeyRef = checked(SecretKeySelector, ({ name }) => !name && 'needs a name');
+
+export const dataKey = text.regex(/^[-._a-zA-Z0-9]+$/, 'must be letters, digits, "-", "_" and "."');
+
+export const ref = z.object({
+  name: nonEmpty.describe('Its name.'),
+  namespace: optional(text, 'Its namespace, if not that of this resource.'),
+});
+export type Ref = z.output<typeof ref>;
+
+export const clusterRef = ref.extend({
+  kubeConfigSecretRef: refused(secretKeyRef, 'a GarageCluster is found only on this cluster'),
+});
+
+export const boundClusterRef = withRules(clusterRef, fixed([])).describe(
+  'The GarageCluster. It cannot be changed.',
+);
+
+/** Refuses a reference to another namespace where no grant could allow it. */
+export function namespaceLocal<R extends Resource>(...path: string[]): Rule<R> {
+  const at = ['spec', ...path, 'namespace'];
+  return {
+    reads: [at],
+    *check(self) {
+      const [named, own] = [valueAt(self, at), self.metadata.namespace];
+      if (named && own && named !== own) {
+        yield forbidden(at, `must be empty or "${own}"; no GarageReferenceGrant changes that`);
+      }
+    },
+  };
+}
+
+export const childMetadata = {
+  labels: optional(labels, 'Further labels.'),
+  annotations: optional(annotations, 'Further annotations.'),
+};
+
+export const RIGHTS = ['read', 'write', 'owner'] as const;
+export type Right = (typeof RIGHTS)[number];
+export type Access = Readonly<Partial<Record<Right, boolean>>>;
+
+export const access = {
+  read: flag.default(false).describe('May list and download objects.'),
+  write: flag.default(false).describe('May upload and delete objects.'),
+  owner: flag.default(false).describe('May configure and delete the bucket.'),
+};
+
+export const someAccess = invariant<Access>({
+  message: 'at least one of read, write and owner must be true',
+  holds: (self) => RIGHTS.some((right) => self[right]),
+});
+
+/** Why Garage would refuse this as the name of a bucket. */
+export function aliasFault(name: string): string | false {
+  if (!/^[a-z0-9][-a-z0-9.]{1,61}[a-z0-9]$/.test(name)) {
+    return 'must be 3 to 63 lower-case letters, digits, "-" and ".", with a letter or digit at each end';
+  }
+  if (isIPv4(name)) return 'must not be an IP address';
+  return name.endsWith('-s3alias') && 'must not end in -s3alias';
+}
+
+export const alias = checked(text, (self) => self !== '' && aliasFault(self));
+
+export const bucketId = text.regex(/^([0-9a-f]{64})?$/, 'must be 64 lower-case hex digits');
+
+export function column(
+  name: string,
+  jsonPath: string,
+  type: PrinterColumn['type'] = 'string',
+): PrinterColumn {
+  return { name, type, jsonPath };
+}
+
+export const CLUSTER_COLUMN = column('Cluster', '.spec.clusterRef.name');
+export const PHASE_COLUMN = column('Phase', '.status.phase');
+
+/** For a resource whose name becomes that of Services and pods. */
+export function nameFits<R extends Resource>(max: number, applies: (self: R) => boolean): Rule<R> {
+  return invariant({
+    at: ['metadata', 'name'],
+    message: `must start with a letter and have no dot and at most ${max} characters, as pods are named after it`,
+    holds: (self) =>
+      !applies(self) ||
+      (/^[a-z][^.]*$/.test(self.metadata.name) && self.metadata.name.length <= max),
+  });
+}

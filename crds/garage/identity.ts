@@ -1,0 +1,42 @@
+import { namespacedKind } from '../kinds.js';
+
+export const GROUP = 'garage.rajsingh.info';
+
+/** Where each kind is stored. */
+export const CLUSTER = namespacedKind(`${GROUP}/v1beta2`, 'GarageCluster', 'garageclusters');
+export const NODE = namespacedKind(`${GROUP}/v1beta1`, 'GarageNode', 'garagenodes');
+export const BUCKET = namespacedKind(`${GROUP}/v1beta1`, 'GarageBucket', 'garagebuckets');
+export const KEY = namespacedKind(`${GROUP}/v1beta1`, 'GarageKey', 'garagekeys');
+export const TOKEN = namespacedKind(`${GROUP}/v1beta1`, 'GarageAdminToken', 'garageadmintokens');
+export const GRANT = namespacedKind(
+  `${GROUP}/v1beta1`,
+  'GarageReferenceGrant',
+  'garagereferencegrants',
+);
+
+export const CLUSTER_LABEL = `${GROUP}/cluster`;
+export const TIER_LABEL = `${GROUP}/tier`;
+export const NODE_LABEL = `${GROUP}/node`;
+
+/** Services select the pods on which this is `true`. A node without a role refuses every key. */
+export const SERVING_LABEL = 'glance-operator/serving';
+
+/** On a GarageNode: the id of an identity that is lost for good, so that its role may be replaced. */
+export const LOSS_ANNOTATION = `${GROUP}/acknowledge-lost-source`;
+
+export const DEFAULT_PORTS = { s3: 3900, rpc: 3901, web: 3902, admin: 3903, k2v: 3904 } as const;
+export const DEFAULT_FACTOR = 3;
+export const DEFAULT_REGION = 'garage';
+export const DEFAULT_IMAGE = { repository: 'dxflrs/garage', tag: 'v2.3.0' } as const;
+
+export const PATHS = {
+  config: '/etc/garage',
+  metadata: '/data/metadata',
+  data: '/data/data',
+} as const;
+
+/** A pod's revision label is its StatefulSet's name and 11 more characters, and may have 63. */
+export const MAX_NODE_NAME = 52;
+export const MAX_CLUSTER_NAME = MAX_NODE_NAME - '-storage-99'.length;
+
+export type Tier = 'storage' | 'gateway';

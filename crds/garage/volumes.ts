@@ -1,0 +1,164 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { dnsName, flag, nonEmpty, text } from '../schema/fields.js';
+import { LabelSelector, PersistentVolumeClaimSpec } from '../schema/kubernetes.generated.js';
+import type { Path } from '../schema/path.js';
+import { forbidden, invalid, warning, withRules, type Finding } from '../schema/rules.js';
+import { compareQuantities } from '../values/quantity.js';
+import { checked, childMetadata, distinctBy, optional, refused, size } from './fields.js';
+
+const volumeType = z.enum(['PersistentVolumeClaim', 'EmptyDir']);
+const TYPE = 'An `EmptyDir` loses its content with its pod.';
+
+const ONE_SOURCE = 'a copy of one volume would give every node the same content';
+
+const groupSource = z.object({
+  apiGroup: checked(
+    nonEmpty,
+    (group) => group === 'core' && `must not be core: ${ONE_SOURCE}`,
+  ).describe('The API group of a volume populator.'),
+  kind: nonEmpty.describe('Its kind.'),
+  name: nonEmpty.describe('Its name.'),
+  namespace: refused(text, 'the source must be in the same namespace'),
+});
+
+const claimFields = {
+  size: optional(size, 'The size of the claim. It can only grow.'),
+  storageClassName: optional(text, 'The class of a new claim.'),
+  volumeAttributesClassName: optional(dnsName.max(253), 'It can be changed, but not removed.'),
+  accessModes: optional(z.array(text), 'Those of a new claim; `ReadWriteOnce` if unset.'),
+  selector: optional(LabelSelector, 'Chooses among existing PersistentVolumes.'),
+  dataSourceRef: optional(groupSource, 'Restores a new claim. It cannot be changed.'),
+  ...childMetadata,
+};
+
+const mountPath = text.regex(/^\//, 'must be an absolute path');
+
+const anyVolume = z.object({
+  type: optional(volumeType, TYPE),
+  ...claimFields,
+  existingClaim: optional(text, 'A claim of yours, which the operator never changes.'),
+  path: optional(mountPath, 'In `dataPaths`: where it is mounted.'),
+  readOnly: optional(flag, 'In `dataPaths`: Garage writes no new blocks to it.'),
+});
+export type Volume = z.output<typeof anyVolume>;
+
+const CLAIM_ONLY = [
+  ...['storageClassName', 'volumeAttributesClassName', 'accessModes', 'selector'],
+  ...['dataSourceRef', 'labels', 'annotations', 'existingClaim'],
+] as const satisfies (keyof Volume)[];
+
+const coherent = {
+  *check(self: Volume): Iterable<Finding> {
+    const refuse = (fields: readonly (keyof Volume)[], beside: string): Finding[] =>
+      fields
+        .filter((field) => self[field] !== undefined)
+        .map((field) => forbidden([field], `cannot be combined with ${beside}`));
+    if (self.type === 'EmptyDir') yield* refuse(CLAIM_ONLY, 'type EmptyDir');
+    else if (self.existingClaim) {
+      yield* refuse(['volumeAttributesClassName', 'dataSourceRef'], 'existingClaim');
+    } else if (self.selector) yield* refuse(['dataSourceRef'], 'selector');
+  },
+};
+
+export const nodeVolume = withRules(anyVolume, coherent, {
+  check: ({ type, size, existingClaim }) =>
+    type === 'EmptyDir' || size || existingClaim
+      ? []
+      : [invalid([], 'needs a size, an existingClaim or type EmptyDir')],
+});
+
+const template = z.object({
+  type: volumeType.default('PersistentVolumeClaim').describe(TYPE),
+  ...claimFields,
+  dataSourceRef: optional(
+    checked(
+      groupSource,
+      ({ kind }) => kind === 'VolumeSnapshot' && `must be a group source: ${ONE_SOURCE}`,
+    ),
+    'Restores the new claims of all nodes. It cannot be changed.',
+  ),
+  volumeClaimTemplateSpec: refused(PersistentVolumeClaimSpec, 'use the fields beside it'),
+});
+
+const disk = withRules(
+  z.object({
+    path: mountPath.describe('Where it is mounted.'),
+    capacity: optional(size, 'How much Garage may put on it; `volume.size` if unset.'),
+    readOnly: optional(flag, 'Garage writes no new blocks to it.'),
+    volume: optional(withRules(template, coherent), 'Its claim; as large as `capacity` if unset.'),
+  }),
+  {
+    check: ({ capacity, volume, readOnly }) =>
+      (capacity ?? volume?.size ?? readOnly)
+        ? []
+        : [invalid(['capacity'], 'is required of a writable path')],
+  },
+);
+
+export const tierVolume = withRules(
+  template.extend({
+    paths: optional(
+      withRules(
+        z.array(disk),
+        distinctBy('path', ({ path }) => path),
+      ),
+      'For `storage.data`: several disks in place of one.',
+    ),
+  }),
+  coherent,
+  {
+    *check({ paths = [], type, dataSourceRef, volumeAttributesClassName }) {
+      if (paths.length === 0) return;
+      if (type === 'EmptyDir') yield forbidden(['paths'], 'cannot be combined with type EmptyDir');
+      if (dataSourceRef) yield forbidden(['dataSourceRef'], 'belongs on each paths[].volume');
+      if (volumeAttributesClassName) {
+        yield warning(['volumeAttributesClassName'], 'is not inherited; set paths[].volume');
+      }
+    },
+  },
+);
+export type TierVolume = z.output<typeof tierVolume>;
+
+const IDENTITY = ['storageClassName', 'selector', 'accessModes', 'existingClaim', 'path'] as const;
+
+/** What a change would do to a volume that holds data. */
+export function* unsafeChanges(at: Path, now: Volume = {}, was: Volume = {}): Iterable<Finding> {
+  const replaces = 'is immutable, since a claim is never replaced; add a new node and remove this';
+  for (const field of [...IDENTITY, 'dataSourceRef'] as const) {
+    if (!isDeepStrictEqual(now[field], was[field])) yield invalid([...at, field], replaces);
+  }
+  if ((now.type === 'EmptyDir') !== (was.type === 'EmptyDir')) {
+    yield invalid([...at, 'type'], replaces);
+  }
+  if (was.size && now.type !== 'EmptyDir' && compareQuantities(now.size ?? 0, was.size) < 0) {
+    yield invalid([...at, 'size'], `can only grow, and was ${was.size}`);
+  }
+  if (was.volumeAttributesClassName && !now.volumeAttributesClassName) {
+    yield invalid([...at, 'volumeAttributesClassName'], 'can be changed, but not removed');
+  }
+}
+
+/** Like {@link unsafeChanges}, for a list of disks. */
+export function* unsafeDiskChanges(
+  at: Path,
+  now: readonly Volume[] = [],
+  was: readonly Volume[] = [],
+): Iterable<Finding> {
+  if (now.length !== was.length) yield invalid(at, 'disks cannot be added to or taken from a node');
+  else for (const [i, volume] of now.entries()) yield* unsafeChanges([...at, i], volume, was[i]);
+}
+
+/** The volumes of `data.paths`, as a GarageNode has them. */
+export function disksOf(data: TierVolume | undefined): Volume[] {
+  return (data?.paths ?? []).map(({ path, readOnly, capacity, volume }) => {
+    const { volumeClaimTemplateSpec, ...claim } = { ...volume };
+    return {
+      ...claim,
+      storageClassName: claim.storageClassName ?? data?.storageClassName,
+      size: claim.size ?? capacity ?? data?.size,
+      path,
+      readOnly,
+    };
+  });
+}

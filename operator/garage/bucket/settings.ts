@@ -1,0 +1,93 @@
+/** The calls that bring a bucket's aliases, quotas and website in line. */
+import { isDeepStrictEqual } from 'node:util';
+import { unlessEmpty } from '../../../constructs/garage/config.js';
+import { aliasOf, type GarageBucketResource } from '../../../crds/garage/index.js';
+import { quantityToBytes } from '../../../crds/values/quantity.js';
+import type { Action } from '../../controller.js';
+import type { Draft } from '../../draft.js';
+import type { BucketInfo } from '../admin/types.js';
+import { action } from '../common.js';
+import type { Sight } from './observe.js';
+
+export type BucketDraft = Draft<GarageBucketResource>;
+export type Found = Sight & { readonly info: BucketInfo };
+
+/** A bucket must keep an alias, so the old one goes only once the new one is there. */
+export function globalAliasActions(draft: BucketDraft, { api, info }: Found): Action[] {
+  const wanted = aliasOf(draft.resource);
+  const { managedGlobalAlias, pendingGlobalAlias } = draft.resource.status ?? {};
+  const outdated = info.globalAliases.filter(
+    (alias) => alias !== wanted && [managedGlobalAlias, pendingGlobalAlias].includes(alias),
+  );
+  const call = (operation: string, verb: string, globalAlias: string) =>
+    action(`${verb} the alias ${globalAlias}`, () =>
+      api.post(operation, { bucketId: info.id, globalAlias }),
+    );
+
+  if (!info.globalAliases.includes(wanted)) {
+    if (!outdated.includes(pendingGlobalAlias ?? '')) draft.status.pendingGlobalAlias = wanted;
+    return [call('AddBucketAlias', 'add', wanted)];
+  }
+  draft.status.globalAlias = wanted;
+  if (outdated.length === 0)
+    Object.assign(draft.status, { managedGlobalAlias: wanted, pendingGlobalAlias: undefined });
+  return outdated.map((alias) => call('RemoveBucketAlias', 'remove', alias));
+}
+
+interface LocalAlias {
+  readonly keyId?: string;
+  readonly alias?: string;
+}
+
+export function localAliasActions(
+  draft: BucketDraft,
+  { api, info, localAliases }: Found,
+): Action[] {
+  const same = (a: LocalAlias) => (b: LocalAlias) => a.keyId === b.keyId && a.alias === b.alias;
+  const exists = ({ keyId, alias = '' }: LocalAlias) =>
+    info.keys.some((key) => key.accessKeyId === keyId && key.bucketLocalAliases.includes(alias));
+  const made = draft.resource.status?.managedLocalAliases ?? [];
+  const wanted = localAliases.flatMap(({ subject, alias }) =>
+    subject ? [{ keyId: subject, alias }] : [],
+  );
+  const outdated = made.filter((each) => exists(each) && !wanted.some(same(each)));
+  const ours = wanted.filter((each) => !exists(each) || made.some(same(each)));
+  draft.status.managedLocalAliases = [...ours, ...outdated];
+
+  const call =
+    (operation: string, verb: string) =>
+    ({ keyId = '', alias = '' }: LocalAlias) =>
+      action(`${verb} the alias ${alias} of ${keyId}`, () =>
+        api.post(operation, { bucketId: info.id, accessKeyId: keyId, localAlias: alias }),
+      );
+  return [
+    ...wanted.filter((each) => !exists(each)).map(call('AddBucketAlias', 'add')),
+    ...outdated.map(call('RemoveBucketAlias', 'remove')),
+  ];
+}
+
+export function configActions({ spec }: GarageBucketResource, { api, info }: Found): Action[] {
+  const { maxSize, maxObjects = null } = spec.quotas ?? {};
+  const quotas = {
+    maxSize: maxSize === undefined ? null : Number(quantityToBytes(maxSize)),
+    maxObjects,
+  };
+  const site = (enabled?: boolean, config?: BucketInfo['websiteConfig']) =>
+    enabled
+      ? {
+          enabled,
+          indexDocument: config?.indexDocument,
+          errorDocument: unlessEmpty(config?.errorDocument ?? ''),
+        }
+      : { enabled: false };
+  const websiteAccess = site(spec.website?.enabled, spec.website);
+
+  const update = (what: string, body: object) =>
+    action(`set the ${what}`, () => api.post('UpdateBucket', body, { id: info.id }));
+  return [
+    ...(isDeepStrictEqual(quotas, info.quotas) ? [] : [update('quotas', { quotas })]),
+    ...(isDeepStrictEqual(websiteAccess, site(info.websiteAccess, info.websiteConfig))
+      ? []
+      : [update('website', { websiteAccess })]),
+  ];
+}

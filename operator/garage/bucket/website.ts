@@ -1,0 +1,62 @@
+import { exposureFault, hostnamesOf, WebsiteExposure } from '../../../constructs/garage/website.js';
+import { kinds } from '../../../crds/kinds.js';
+import type { KubeObject } from '../../../crds/object.js';
+import { conditionOf } from '../../controller.js';
+import type { StatusCondition } from '../../workloads/objects.js';
+import { newScope } from '../common.js';
+import type { BucketDraft, Found } from './settings.js';
+
+const EXPOSED = 'WebsiteExposed';
+
+interface Route extends KubeObject {
+  readonly status?: {
+    readonly parents?: readonly {
+      readonly parentRef: { readonly name: string };
+      readonly conditions?: readonly StatusCondition[];
+    }[];
+  };
+}
+
+export function planExposure(draft: BucketDraft, { cluster, servesRoutes }: Found): boolean {
+  const bucket = draft.resource;
+  draft.status.websiteExposure = undefined;
+  if (!bucket.spec.websiteExposure) {
+    return (
+      !conditionOf(bucket, EXPOSED) ||
+      draft.fail(EXPOSED, 'NotRequested', 'the spec has no websiteExposure')
+    );
+  }
+  const props = { bucket, cluster };
+  const fault = servesRoutes
+    ? exposureFault(props)
+    : 'the cluster does not serve HTTPRoute; install the Gateway API';
+  if (fault) {
+    draft.keep(...draft.children.all);
+    return draft.warn(EXPOSED, 'CannotExpose', fault);
+  }
+
+  const exposure = new WebsiteExposure(newScope(), 'Website', props);
+  const { kind: type, name } = exposure;
+  const written = draft.write(exposure);
+  const verdicts = draft.live<Route>(kinds.HTTPRoute, name)?.status?.parents ?? [];
+  const parents = verdicts.map(({ parentRef, conditions = [] }) => {
+    const holds = (wanted: string) =>
+      conditions.some((each) => each.type === wanted && each.status === 'True');
+    const [accepted, resolvedRefs] = [holds('Accepted'), holds('ResolvedRefs')];
+    return { name: parentRef.name, accepted, resolvedRefs, ready: accepted && resolvedRefs };
+  });
+  draft.status.websiteExposure = { type, name, hostnames: hostnamesOf(props), parents };
+
+  if (!written) return draft.fail(EXPOSED, 'Updating', `${type} ${name} is being written`);
+  if (type === kinds.Ingress.kind || (parents.length > 0 && parents.every(({ ready }) => ready))) {
+    return draft.pass(EXPOSED, 'Exposed', `${type} ${name} routes to the website`);
+  }
+  const objection = verdicts
+    .flatMap(({ conditions = [] }) => conditions)
+    .find(({ status }) => status === 'False');
+  return draft.fail(
+    EXPOSED,
+    'RouteNotAccepted',
+    objection?.message ?? `no Gateway has accepted ${type} ${name} yet`,
+  );
+}

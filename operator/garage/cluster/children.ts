@@ -1,0 +1,158 @@
+/** The steps of a cluster's plan that need nothing from Garage. */
+import { idOf } from '../../../constructs/child.js';
+import { attempt, InputError } from '../../../constructs/config/input-error.js';
+import {
+  GarageCredentials,
+  readRpcSecret,
+  RpcSecret,
+  rpcSecretRefOf,
+  SECRET_KEYS,
+} from '../../../constructs/garage/credentials.js';
+import { GarageCluster } from '../../../constructs/garage/garage.js';
+import { tierOf } from '../../../constructs/garage/names.js';
+import {
+  factorOf,
+  type GarageClusterResource,
+  type GarageNodeResource,
+  isAuto,
+  NODE,
+} from '../../../crds/garage/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { conditionOf } from '../../controller.js';
+import type { Draft } from '../../draft.js';
+import { isOfKind, uses } from '../../workloads/state.js';
+import { newScope } from '../common.js';
+import type { Observation } from './observe.js';
+import { belowFactor, type Refusal } from './roles.js';
+
+export const CREDENTIALS = 'CredentialsReady';
+
+/** Mirrors `status.replicationFactor`, since Garage does not start with any other. */
+export const FACTOR_ANNOTATION = 'glance-operator/replication-factor';
+
+type ClusterDraft = Draft<GarageClusterResource>;
+
+/** The cluster with the factor that its layout was made with, whatever the spec says now. */
+export function inForce(cluster: GarageClusterResource): GarageClusterResource {
+  const { spec, status, metadata } = cluster;
+  const factor = status?.replicationFactor ?? Number(metadata.annotations?.[FACTOR_ANNOTATION]);
+  if (!factor || factor === factorOf(spec)) return cluster;
+  return {
+    ...cluster,
+    spec: { ...spec, replication: { consistencyMode: 'consistent', ...spec.replication, factor } },
+  };
+}
+
+/** Returns the Secret for new pods. If an input is missing, that stays the last good one. */
+export function planCredentials(draft: ClusterDraft, observed: Observation): string | undefined {
+  const cluster = draft.resource;
+  const { sources } = observed;
+  const scope = newScope();
+  const last = cluster.status?.credentialsSecretName;
+  const made = attempt(() => {
+    const rpcSecret = rpcSecretOf(cluster, observed);
+    const credentials = new GarageCredentials(scope, 'Credentials', {
+      cluster,
+      rpcSecret,
+      sources,
+    });
+    credentials.node.addDependency(new RpcSecret(scope, 'RpcSecret', { cluster, rpcSecret }));
+    return { rpcSecret, name: credentials.name };
+  });
+  if (made instanceof InputError) {
+    draft.keep(...draft.children.all.filter((child) => isOfKind(child, kinds.Secret)));
+    draft.fail(CREDENTIALS, 'WaitingForSecret', made.message);
+    return last;
+  }
+  if (!draft.write(scope)) {
+    if (last) draft.keep(draft.live(kinds.Secret, last));
+    draft.fail(CREDENTIALS, 'Updating', `Secret ${made.name} is being written`);
+    return last;
+  }
+
+  const supplied = cluster.spec.network?.rpcSecretRef;
+  const offered = supplied && attempt(() => readRpcSecret(sources, supplied));
+  if (typeof offered === 'string' && offered !== made.rpcSecret) {
+    const message = `Secret "${supplied?.name ?? ''}" has a new RPC secret, which is not used: nodes with different ones cannot meet`;
+    draft.warn(CREDENTIALS, 'RpcSecretChanged', message);
+  } else draft.pass(CREDENTIALS, 'Available', `pods take their secrets from ${made.name}`);
+  draft.status.credentialsSecretName = made.name;
+  return made.name;
+}
+
+/** The one that pods already have wins, so that neither an edit nor a deletion splits the cluster. */
+function rpcSecretOf(
+  cluster: GarageClusterResource,
+  { sources, credentialsNames, randomSecret }: Observation,
+): string {
+  const key = SECRET_KEYS.GARAGE_RPC_SECRET;
+  const stored = [...credentialsNames, rpcSecretRefOf(cluster).name].find(
+    (name) => sources.secrets?.[name],
+  );
+  const ref = stored ? { name: stored, key } : cluster.spec.network?.rpcSecretRef;
+  return ref ? readRpcSecret(sources, ref) : randomSecret;
+}
+
+export interface Membership {
+  /** The names of the GarageNodes that the spec asks for. */
+  readonly wanted: ReadonlySet<string>;
+  /** The ids of those that have passed to the user. */
+  readonly release: readonly string[];
+  /** Why surplus ones stay. */
+  readonly refusal?: Refusal;
+}
+
+export function planChildren(
+  draft: ClusterDraft,
+  cluster: GarageClusterResource,
+  observed: Observation,
+): Membership {
+  const { config, services, monitor, members } = new GarageCluster(newScope(), 'Cluster', {
+    cluster,
+  });
+  // One that is being deleted is made again once it has gone.
+  const writable = members.filter(
+    ({ name }) => !draft.live(NODE, name)?.metadata.deletionTimestamp,
+  );
+  draft.write(config, services, ...writable);
+  draft.keep(
+    ...draft.children.all.filter(
+      (child) =>
+        isOfKind(child, kinds.Secret, kinds.ConfigMap) &&
+        observed.users.some((user) => uses(user, child)),
+    ),
+  );
+  if (!observed.servesMonitors) {
+    draft.warn(
+      'MonitoringReady',
+      'KindNotServed',
+      'the cluster does not serve ServiceMonitor; install the Prometheus operator',
+    );
+  } else if (monitor ? draft.write(monitor) : conditionOf(cluster, 'MonitoringReady')) {
+    draft.pass('MonitoringReady', 'AsRequested', `there is ${monitor ? 'a' : 'no'} ServiceMonitor`);
+  }
+
+  const wanted = new Set(members.map(({ name }) => name));
+  const unwanted = draft.children.all.filter(
+    (child): child is GarageNodeResource =>
+      isOfKind(child, NODE) && !wanted.has(child.metadata.name),
+  );
+  const handedOver = unwanted.filter((node) => !isAuto(cluster.spec, tierOf(node)));
+  const surplus = unwanted.filter(
+    (node) => !handedOver.includes(node) && !node.spec.gateway && !node.metadata.deletionTimestamp,
+  );
+  const staying = observed.seats.filter(
+    ({ node: { metadata, spec } }) =>
+      !spec.gateway &&
+      !metadata.deletionTimestamp &&
+      !surplus.some((node) => node.metadata.name === metadata.name),
+  );
+  const factor = factorOf(cluster.spec);
+  const isRefused = surplus.length > 0 && staying.length < factor;
+  if (isRefused) draft.keep(...surplus);
+  return {
+    wanted,
+    release: handedOver.map(idOf),
+    refusal: isRefused ? belowFactor(staying.length, factor) : undefined,
+  };
+}

@@ -1,0 +1,146 @@
+import {
+  factorOf,
+  type GarageClusterResource,
+  laterInCluster,
+  type MemberStatus,
+  NODE,
+} from '../../../crds/garage/index.js';
+import { conditionOf, type Plan } from '../../controller.js';
+import { Draft } from '../../draft.js';
+import { isOfKind } from '../../workloads/state.js';
+import { failureOf, findingsOf, reportLater, reportSuspension } from '../common.js';
+import { ADMIN_API_READY } from '../connection.js';
+import {
+  FACTOR_ANNOTATION,
+  inForce,
+  type Membership,
+  planChildren,
+  planCredentials,
+} from './children.js';
+import { departureWithoutDrain, planDepartures } from './departure.js';
+import { planLayout, TOPOLOGY } from './layout.js';
+import { type Member, memberOf, type Scene } from './members.js';
+import { introductions, steerTraffic, tuneWorkers } from './mesh.js';
+import { reportNodes, reportVolumeAttributes } from './nodes.js';
+import type { Observation } from './observe.js';
+import { intentOf, type Refusal } from './roles.js';
+import { backlogOf, planRollout } from './rollout.js';
+import { addressesOf, countsOf, memberStatusOf, reportOverview } from './status.js';
+import type { Survey } from './survey.js';
+
+type ClusterDraft = Draft<GarageClusterResource>;
+
+export function planStorage(resource: GarageClusterResource, observed: Observation): Plan {
+  const draft = new Draft(resource, observed.children);
+  const cluster = inForce(resource);
+  const suspended = resource.spec.maintenance?.suspended === true;
+  const migration = {
+    at: ['spec', 'replication', 'factor'],
+    feature: `factor migration (from ${factorOf(cluster.spec)})`,
+  };
+  reportLater(draft, [...laterInCluster(resource), ...(cluster === resource ? [] : [migration])]);
+  reportSuspension(draft, suspended);
+  reportVolumeAttributes(draft, observed.seats);
+
+  const credentials = planCredentials(draft, observed);
+  const membership = planChildren(draft, cluster, observed);
+  const own = observed.children.all.filter(
+    (child) => isOfKind(child, NODE) && !(child as Member['node']).spec.gateway,
+  );
+  Object.assign(draft.status, addressesOf(cluster, observed.clusterDomain), {
+    scaleReplicas: own.length,
+  });
+
+  if (observed.survey)
+    tend(draft, cluster, { ...observed, survey: observed.survey }, membership, credentials);
+  else if (resource.status?.observedGeneration !== resource.metadata.generation) {
+    draft.fail(TOPOLOGY, 'Surveying', 'the nodes are being asked');
+  }
+  return suspended
+    ? findingsOf(draft)
+    : { ...draft.finish({ gated: false }), release: membership.release };
+}
+
+/** The steps that go by what Garage says. */
+function tend(
+  draft: ClusterDraft,
+  cluster: GarageClusterResource,
+  observed: Observation & { readonly survey: Survey },
+  membership: Membership,
+  credentials: string | undefined,
+): void {
+  const { survey, results } = observed;
+  const { overview } = survey;
+  const members = observed.seats.map((seat) => memberOf(cluster, seat, survey, membership.wanted));
+  const api = members.find(({ name }) => name === overview?.via)?.api;
+  const scene = overview && api && { draft, cluster, members, overview, api, results };
+  const meetings = introductions(members);
+  draft.actions.push(...meetings);
+
+  const unborn = [...membership.wanted].filter(
+    (name) => !members.some((member) => member.name === name),
+  );
+  reportNodes(draft, members, survey, {
+    unborn,
+    cause: observed.zoneError ?? failureOf(meetings, results),
+  });
+  const drained = scene
+    ? tendLayout(scene, membership.refusal)
+    : reportSilence(draft, survey, membership.refusal);
+  if (credentials) planRollout(draft, backlogOf(cluster, members, credentials), scene);
+
+  const departureOf = (member: Member): MemberStatus['departure'] =>
+    cluster.status?.members?.find(({ uid }) => uid === member.node.metadata.uid)?.departure ??
+    (drained.includes(member) ? 'Drained' : departureWithoutDrain(member, scene !== undefined));
+  Object.assign(draft.status, countsOf(members, overview), {
+    members: members.map((member) => ({
+      ...memberStatusOf(member, overview),
+      departure: departureOf(member),
+    })),
+  });
+}
+
+function tendLayout(scene: Scene, surplus: Refusal | undefined): Member[] {
+  const { draft, cluster, overview, members } = scene;
+  draft.pass(ADMIN_API_READY, 'Answering', 'the admin API answers');
+  reportOverview(draft, overview, members);
+  if (overview.layout.version > 0) {
+    draft.status.replicationFactor = factorOf(cluster.spec);
+    draft.annotations[FACTOR_ANNOTATION] = String(factorOf(cluster.spec));
+  }
+
+  const intent = intentOf(scene);
+  const refusal = reportScaleDown(draft, surplus ?? intent.refusal);
+  draft.status.pendingGatewayTombstones = intent.tombstones;
+  // Traffic leaves a node before its role does.
+  draft.actions.unshift(...steerTraffic(scene, planLayout(scene, intent, refusal)));
+  tuneWorkers(scene);
+  return planDepartures(scene);
+}
+
+function reportSilence(
+  draft: ClusterDraft,
+  { errors }: Survey,
+  surplus: Refusal | undefined,
+): Member[] {
+  const [cause = 'no pod is running'] = errors.values();
+  draft.status.health = undefined;
+  draft.fail(ADMIN_API_READY, 'NoAnswer', cause);
+  draft.fail(TOPOLOGY, 'WaitingForNodes', 'no node answers');
+  reportScaleDown(draft, surplus);
+  return [];
+}
+
+function reportScaleDown(draft: ClusterDraft, cause: Refusal | undefined): Refusal | undefined {
+  const type = 'StorageScaleDownBlocked';
+  if (!cause) {
+    if (conditionOf(draft.resource, type))
+      draft.fail(type, 'NotBlocked', 'no removal is held back');
+    return undefined;
+  }
+  const refusal = { reason: cause.reason, message: `no node is removed: ${cause.message}` };
+  if (draft.isNews(type, refusal.reason, refusal.message))
+    draft.announce('Warning', type, refusal.message);
+  draft.pass(type, refusal.reason, refusal.message);
+  return refusal;
+}

@@ -1,0 +1,143 @@
+/** StatefulSets here never replace a pod by themselves. This does, one at a time. */
+import { childrenOf } from '../../../constructs/child.js';
+import { hasWorkload } from '../../../constructs/garage/garage.js';
+import { GarageWorkload } from '../../../constructs/garage/workload.js';
+import { CLUSTER_LABEL, type GarageClusterResource } from '../../../crds/garage/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { type ApiClient, objectPath } from '../../../stacks/api/client.js';
+import { hasStatus } from '../../../stacks/api/errors.js';
+import { fingerprintOf, writtenFingerprint } from '../../../stacks/manifest.js';
+import type { Action } from '../../controller.js';
+import type { Draft } from '../../draft.js';
+import type { ClusterStatus } from '../admin/types.js';
+import { action, newScope } from '../common.js';
+import { isRunning, type Pod } from '../pods.js';
+import { labelOf, type Member, namesOf, type Scene } from './members.js';
+import { isMeshed } from './mesh.js';
+import { isDraining, isUp } from './survey.js';
+
+export const ROLLOUT = 'StorageRolloutReady';
+
+export interface Backlog {
+  /** Their StatefulSet has yet to get the latest template. */
+  readonly pending: readonly Member[];
+  /** Their pod has an older one. */
+  readonly outdated: readonly (Member & { readonly pod: Pod })[];
+}
+
+export function backlogOf(
+  cluster: GarageClusterResource,
+  members: readonly Member[],
+  credentialsSecretName: string,
+): Backlog {
+  const managed = members.filter(
+    ({ node, frozen }) => hasWorkload(node) && !frozen && !node.metadata.deletionTimestamp,
+  );
+  const isWritten = ({ node, workload }: Member) =>
+    workload?.status?.observedGeneration === workload?.metadata.generation &&
+    childrenOf(
+      new GarageWorkload(newScope(), 'Workload', { cluster, node, credentialsSecretName }),
+    ).every((child) => fingerprintOf(child) === writtenFingerprint(workload));
+  const written = managed.filter(isWritten);
+  return {
+    pending: managed.filter((member) => !written.includes(member)),
+    outdated: written.flatMap(({ pod, ...member }) =>
+      pod &&
+      pod.metadata.labels?.['controller-revision-hash'] !== member.workload?.status?.updateRevision
+        ? { ...member, pod }
+        : [],
+    ),
+  };
+}
+
+/** @param scene Absent if no node answers. */
+export function planRollout(
+  draft: Draft,
+  { pending, outdated }: Backlog,
+  scene: Scene | undefined,
+): boolean {
+  if (outdated.length === 0) {
+    return pending.length > 0
+      ? draft.fail(ROLLOUT, 'Updating', `waiting for the StatefulSets of ${namesOf(pending)}`)
+      : draft.pass(ROLLOUT, 'UpToDate', 'every pod has the latest template');
+  }
+  const standing = outdated.filter(({ pod }) => !pod.metadata.deletionTimestamp);
+  // A pod that does not run takes nothing with it, and this is how a bad template is undone.
+  const broken = standing.filter(({ pod }) => !isRunning(pod));
+  draft.actions.push(
+    ...broken.map(({ pod }) =>
+      action(`replace ${pod.metadata.name}`, (client) => remove(client, pod)),
+    ),
+  );
+
+  const next = standing.find(({ id }) => scene && !isUp(scene.overview, id)) ?? standing[0];
+  if (!next || broken.length > 0)
+    return draft.fail(ROLLOUT, 'Restarting', `${namesOf(outdated)} have yet to restart`);
+  const obstacle = scene ? obstacleTo(scene, next) : 'no node answers';
+  if (obstacle)
+    return draft.fail(
+      ROLLOUT,
+      'WaitingForQuorum',
+      `${next.name} is not restarted yet: ${obstacle}`,
+    );
+  if (scene) draft.actions.push(restart(scene, next));
+  return draft.fail(ROLLOUT, 'Restarting', `${namesOf(outdated)} have yet to restart`);
+}
+
+/** The storage nodes that must be up while `member` is not. */
+function standIns({ overview }: Scene, member: Member): string[] {
+  return overview.layout.roles
+    .filter(({ id, capacity }) => capacity !== null && id !== member.id)
+    .map(({ id }) => id);
+}
+
+function obstacleTo(scene: Scene, next: Member): string | undefined {
+  const { members, overview } = scene;
+  const others = members.filter(({ name }) => name !== next.name);
+  const silent = others.filter(
+    ({ node, sighting, frozen }) =>
+      hasWorkload(node) && !sighting && !(frozen && node.spec.gateway),
+  );
+  if (silent.length > 0) return `${namesOf(silent)} must answer first`;
+  const down = standIns(scene, next).filter((id) => !isUp(overview, id));
+  if (down.length > 0)
+    return `${down.map((id) => labelOf(members, id)).join(', ')} must be up first`;
+  if (overview.layout.version > 0 && !isMeshed(others)) return 'the other nodes have yet to meet';
+  // A node that is down may be what the move is waiting for.
+  const isMoving = isDraining(overview) || members.some(({ leaving }) => leaving);
+  return isMoving && isUp(overview, next.id) ? 'data is moving between nodes' : undefined;
+}
+
+/** Looks again at the last moment, as the survey and the caches may both lag the previous restart. */
+function restart(scene: Scene, member: Member & { readonly pod: Pod }): Action {
+  const { api, members, cluster } = scene;
+  const { namespace, name } = cluster.metadata;
+  return action(`restart ${member.name}`, async (client) => {
+    const { items } = await client.list(kinds.Pod, {
+      namespace,
+      labelSelector: `${CLUSTER_LABEL}=${name}`,
+    });
+    const living = items
+      .filter(({ metadata }) => !metadata.deletionTimestamp)
+      .map(({ metadata }) => metadata.uid);
+    if (members.some(({ pod }) => pod && !living.includes(pod.metadata.uid))) return;
+    const { nodes: peers } = await api.get<ClusterStatus>('GetClusterStatus');
+    if (standIns(scene, member).every((id) => isUp({ peers }, id)))
+      await remove(client, member.pod);
+  });
+}
+
+/** Only the very version that was judged: if the pod has changed since, it is judged again. */
+async function remove(client: ApiClient, { metadata }: Pod): Promise<void> {
+  const { uid, resourceVersion } = metadata;
+  await client
+    .json({
+      method: 'DELETE',
+      path: objectPath(kinds.Pod, metadata),
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ preconditions: { uid, resourceVersion } }),
+    })
+    .catch((error: unknown) => {
+      if (!hasStatus(error, 404, 409)) throw error;
+    });
+}

@@ -1,0 +1,139 @@
+import { hostOf, selectorOf, tierOf } from '../../../constructs/garage/names.js';
+import {
+  type GarageClusterResource,
+  type GarageClusterStatus,
+  type MemberStatus,
+  portsOf,
+  type Tier,
+} from '../../../crds/garage/index.js';
+import type { Draft } from '../../draft.js';
+import type { Health, Partition } from '../admin/types.js';
+import { labelOf, type Member } from './members.js';
+import { isUp, type Overview } from './survey.js';
+
+type Status = Partial<GarageClusterStatus>;
+
+export function isReady({ role, id, strangerId }: Member, overview: Overview | undefined): boolean {
+  return role !== undefined && !strangerId && overview !== undefined && isUp(overview, id);
+}
+
+export function addressesOf(cluster: GarageClusterResource, clusterDomain: string): Status {
+  const { rpc, ...apis } = portsOf(cluster.spec);
+  const sockets = Object.entries({ ...apis, metrics: apis.admin }).map(
+    ([name, port]) => [name, `${hostOf(cluster, clusterDomain)}:${port}`] as const,
+  );
+  const selector = (tier?: Tier) =>
+    Object.entries(selectorOf(cluster.metadata.name, tier))
+      .map((label) => label.join('='))
+      .join(',');
+  return {
+    endpoints: {
+      ...Object.fromEntries(sockets),
+      rpc: `${hostOf(cluster, clusterDomain, '-headless')}:${rpc}`,
+    },
+    selector: selector(),
+    scaleSelector: selector('storage'),
+  };
+}
+
+export function countsOf(members: readonly Member[], overview: Overview | undefined): Status {
+  const ready = members.filter((member) => isReady(member, overview));
+  const count = (among: readonly Member[], tier: Tier) =>
+    among.filter(({ node }) => tierOf(node) === tier).length;
+  const some = ready.length < members.length ? 'Degraded' : 'Running';
+  return {
+    phase: ready.length === 0 ? 'Pending' : some,
+    replicas: members.length,
+    readyReplicas: ready.length,
+    storageReplicas: count(members, 'storage'),
+    storageReadyReplicas: count(ready, 'storage'),
+    gatewayReplicas: count(members, 'gateway'),
+    gatewayReadyReplicas: count(ready, 'gateway'),
+    gatewayNodesNotInLayout: members
+      .filter(({ node, role }) => node.spec.gateway && !role)
+      .map(({ name }) => name),
+  };
+}
+
+export function memberStatusOf(member: Member, overview: Overview | undefined): MemberStatus {
+  const { node, name, id, role, strangerId, pod, sighting } = member;
+  const peer = overview?.peers.find((each) => each.id === id);
+  const { addr, hostname, garageVersion, dataPartition, metadataPartition } = { ...peer };
+  return {
+    ...{ name, uid: node.metadata.uid ?? '', nodeId: id, strangerId },
+    inLayout: overview && role !== undefined,
+    zone: role?.zone,
+    tags: role && [...role.tags],
+    partitions: role?.storedPartitions ?? undefined,
+    connected: peer?.isUp === true,
+    address: addr ?? undefined,
+    hostname: hostname ?? undefined,
+    version: garageVersion ?? undefined,
+    observedPodUid: sighting && pod?.metadata.uid,
+    dataPartition: diskOf(dataPartition),
+    metadataPartition: diskOf(metadataPartition),
+  };
+}
+
+function diskOf(disk: Partition | null | undefined): MemberStatus['dataPartition'] {
+  if (!disk?.total) return undefined;
+  const { total, available } = disk;
+  return { total, available, usedPercent: Math.round(100 - (100 * available) / total) };
+}
+
+function healthOf({ storageNodesUp, ...health }: Health): Status['health'] {
+  const {
+    status,
+    knownNodes,
+    connectedNodes,
+    storageNodes,
+    partitions,
+    partitionsQuorum,
+    partitionsAllOk,
+  } = health;
+  return {
+    ...{ status, healthy: status === 'healthy', available: status !== 'unavailable' },
+    ...{ knownNodes, connectedNodes, storageNodes, storageNodesOk: storageNodesUp },
+    ...{ partitions, partitionsQuorum, partitionsAllOk },
+  };
+}
+
+/** What is the same for a handle: the health and the layout, in the status and as conditions. */
+export function reportOverview(
+  draft: Draft,
+  overview: Overview,
+  members: readonly Member[] = [],
+): void {
+  const { layout, history, health, peers } = overview;
+  const stores = (id: string) =>
+    layout.roles.some((role) => role.id === id && role.capacity !== null);
+  const disks = peers.flatMap(({ id, dataPartition }) =>
+    stores(id) && dataPartition ? dataPartition : [],
+  );
+  const sum = (field: keyof Partition) => disks.reduce((total, disk) => total + disk[field], 0);
+  const down = layout.roles
+    .filter(({ id }) => !isUp(overview, id))
+    .map(({ id }) => labelOf(members, id));
+  Object.assign(draft.status, {
+    health: healthOf(health),
+    buildInfo: { version: peers.find((peer) => peer.garageVersion)?.garageVersion ?? undefined },
+    storageStats: {
+      totalCapacity: sum('total'),
+      availableCapacity: sum('available'),
+      usedCapacity: sum('total') - sum('available'),
+      totalPartitions: health.partitions,
+      healthyPartitions: health.partitionsAllOk,
+    },
+    layoutVersion: layout.version,
+    stagedRoles: layout.stagedRoleChanges.length,
+    layoutHistory: { ...history, versions: [...history.versions] },
+    drainingNodes: peers.filter(({ draining }) => draining).length,
+    unreachablePeers: down,
+  } satisfies Status);
+
+  if (down.length > 0) draft.pass('PeerUnreachable', 'NodesDown', `down: ${down.join(', ')}`);
+  else draft.fail('PeerUnreachable', 'AllUp', 'every node of the layout is up');
+  const tally = `${health.partitionsQuorum} of ${health.partitions} partitions have a quorum, and ${health.partitionsAllOk} every copy`;
+  if (health.status === 'healthy') draft.fail('QuorumAtRisk', 'Healthy', tally);
+  else draft.pass('QuorumAtRisk', health.status === 'degraded' ? 'Degraded' : 'QuorumLost', tally);
+}

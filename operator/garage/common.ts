@@ -1,0 +1,119 @@
+/** What the six controllers share. */
+import { createHmac, randomBytes } from 'node:crypto';
+import { App, Chart } from 'cdk8s';
+import { idOf } from '../../constructs/child.js';
+import { type Sources, sourcesOf } from '../../constructs/config/sources.js';
+import { GROUP, type LaterFeature, notYet } from '../../crds/garage/index.js';
+import { type Kind, kinds } from '../../crds/kinds.js';
+import type { KubeObject, Resource } from '../../crds/object.js';
+import {
+  type Action,
+  type ActionResult,
+  conditionOf,
+  type Parenthood,
+  type Plan,
+  type View,
+} from '../controller.js';
+import type { Draft } from '../draft.js';
+
+/** Garage cannot be watched, so changes that others make to it are found this often. */
+export const RECHECK_MS = 60_000;
+export const RETRY_MS = 5000;
+
+export type Results = ReadonlyMap<string, ActionResult>;
+
+export function parenthood<R extends Resource>(
+  { kind }: Kind,
+  owns: readonly Kind[],
+  planDeletion: Parenthood<R>['planDeletion'],
+): Parenthood<R> {
+  return {
+    owns,
+    fieldManager: 'garage-operator',
+    finalizers: () => [`${kind.toLowerCase()}.${GROUP}/finalizer`],
+    clusterOf: () => undefined,
+    planDeletion,
+  };
+}
+
+export function newScope(): Chart {
+  return new Chart(new App(), 'Chart');
+}
+
+/** An action whose answer is dropped, since it may hold secrets or figures that never settle. */
+export function action(id: string, run: Action['run']): Action {
+  return { id, run: async (client) => void (await run(client)) };
+}
+
+/** Why those of these actions that were tried last time failed. */
+export function failureOf(actions: readonly Action[], results: Results): string | undefined {
+  const errors = actions.flatMap(({ id }) => results.get(id)?.error ?? []);
+  return errors.length > 0 ? errors.join('; ') : undefined;
+}
+
+/** Adds actions, and a condition that is False until none is left. Returns whether none is. */
+export function pursue(
+  draft: Draft,
+  type: string,
+  actions: readonly Action[],
+  results: Results,
+): boolean {
+  draft.actions.push(...actions);
+  if (actions.length === 0) return true;
+  const failure = failureOf(actions, results);
+  if (failure) return draft.warn(type, 'GarageRefused', failure);
+  const next = actions.slice(0, 3).map(({ id }) => id);
+  return draft.fail(type, 'Updating', `about to ${next.join(', ')}`);
+}
+
+export async function readSecrets(
+  view: View,
+  names: readonly (string | undefined)[],
+  namespace?: string,
+): Promise<Sources> {
+  const wanted = [...new Set(names)].filter((name) => name !== undefined);
+  const found = await Promise.all(wanted.map((name) => view.get(kinds.Secret, name, namespace)));
+  return sourcesOf(found.filter((secret) => secret !== undefined));
+}
+
+const SEED = randomBytes(32);
+
+/**
+ * 32 random bytes in hex, for a resource that has none stored. They are the same on every pass of
+ * this process, or a Secret that is refused would look like a new one and be retried without pause.
+ */
+export function randomFor({ metadata }: KubeObject, occasion = ''): string {
+  return createHmac('sha256', SEED)
+    .update(`${metadata.uid ?? ''} ${occasion}`)
+    .digest('hex');
+}
+
+export function reportLater(draft: Draft, features: readonly LaterFeature[]): void {
+  const type = 'FeaturesSupported';
+  const lines = features.map(({ at, feature }) => `${at.join('.')}: ${notYet(feature)}`);
+  if (lines.length > 0) draft.warn(type, 'NotSupportedYet', lines.join('; '));
+  else if (conditionOf(draft.resource, type))
+    draft.pass(type, 'AllSupported', 'every field is acted on');
+}
+
+export function reportSuspension(draft: Draft, suspended: boolean): void {
+  if (suspended) draft.pass('Suspended', 'Maintenance', 'maintenance.suspended stops every change');
+  else if (conditionOf(draft.resource, 'Suspended'))
+    draft.fail('Suspended', 'Resumed', 'changes are made again');
+}
+
+/** A draft's findings, with none of its changes. */
+export function findingsOf(draft: Draft): Plan {
+  return {
+    ...draft.finish({ gated: true }),
+    children: [],
+    keep: draft.children.all.map(idOf),
+    actions: [],
+  };
+}
+
+export function isOlder(a: KubeObject, b: KubeObject): boolean {
+  const age = ({ metadata }: KubeObject) =>
+    `${metadata.creationTimestamp ?? ''} ${metadata.uid ?? ''}`;
+  return age(a) < age(b);
+}

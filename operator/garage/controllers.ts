@@ -1,0 +1,18 @@
+import type { Controller, ControllerContext } from '../controller.js';
+import { bucketController } from './bucket/controller.js';
+import { clusterController } from './cluster/controller.js';
+import { grantController } from './grant-controller.js';
+import { keyController } from './key/controller.js';
+import { nodeController } from './node/controller.js';
+import { tokenController } from './token-controller.js';
+
+export function garageControllers(context: ControllerContext): Controller[] {
+  return [
+    clusterController(context),
+    nodeController,
+    bucketController,
+    keyController(context),
+    tokenController(context),
+    grantController,
+  ];
+}

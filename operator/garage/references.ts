@@ -1,0 +1,82 @@
+/** Which references across namespaces a GarageReferenceGrant allows. All others are refused. */
+import { namespaceOf } from '../../constructs/garage/names.js';
+import { GRANT, type GarageReferenceGrantResource, type Ref } from '../../crds/garage/index.js';
+import { type Kind, kinds } from '../../crds/kinds.js';
+import type { KubeObject } from '../../crds/object.js';
+import type { LabelSelector } from '../../crds/schema/kubernetes.generated.js';
+import type { View } from '../controller.js';
+
+export interface Target {
+  readonly kind: Kind;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+type Lister = Pick<View, 'list'>;
+
+/** What a grant without `to` covers. */
+const DEFAULT_TARGETS = [{ kind: 'GarageCluster' }, { kind: 'GarageBucket' }];
+
+export function targetOf(from: KubeObject, kind: Kind, { name, namespace }: Ref): Target {
+  return { kind, name, namespace: namespace?.length ? namespace : namespaceOf(from) };
+}
+
+export function pathOf({ namespace, name }: Pick<Target, 'namespace' | 'name'>): string {
+  return `${namespace}/${name}`;
+}
+
+export function isTarget(target: Target, object: KubeObject): boolean {
+  return target.name === object.metadata.name && target.namespace === namespaceOf(object);
+}
+
+export function allows(
+  view: Lister,
+  grant: GarageReferenceGrantResource,
+  from: KubeObject,
+  target: Target,
+): boolean {
+  const { metadata, spec } = grant;
+  if (metadata.deletionTimestamp ?? metadata.namespace !== target.namespace) return false;
+  const to: readonly { kind: string; name?: string }[] = spec.to?.length
+    ? spec.to
+    : DEFAULT_TARGETS;
+  return (
+    to.some(({ kind, name = target.name }) => kind === target.kind.kind && name === target.name) &&
+    spec.from.some(
+      ({ kind, namespace, namespaceSelector }) =>
+        kind === from.kind &&
+        (namespaceSelector
+          ? selects(view, namespaceSelector, namespaceOf(from))
+          : namespace === namespaceOf(from)),
+    )
+  );
+}
+
+/** Why `from` may not refer to `target`, if it may not. */
+export function refusalOf(view: Lister, from: KubeObject, target: Target): string | undefined {
+  const { kind, namespace, name } = target;
+  if (namespace === namespaceOf(from)) return undefined;
+  const grants = view.list<GarageReferenceGrantResource>(GRANT, () => true, { namespace });
+  if (grants.some((grant) => allows(view, grant, from, target))) return undefined;
+  return `no GarageReferenceGrant in namespace ${namespace} lets a ${from.kind} of namespace ${namespaceOf(from)} refer to ${kind.kind} "${name}"`;
+}
+
+function selects(view: Lister, selector: LabelSelector, name: string): boolean {
+  const [namespace] = view.list(kinds.Namespace, ({ metadata }) => metadata.name === name);
+  if (!namespace) return false;
+  const labels = new Map(Object.entries(namespace.metadata.labels ?? {}));
+  const { matchLabels = {}, matchExpressions = [] } = selector;
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value) &&
+    matchExpressions.every(({ key, operator, values = [] }) => {
+      const listed = values.some((value) => value === labels.get(key));
+      const verdicts: Record<string, boolean> = {
+        In: listed,
+        NotIn: !listed && values.length > 0,
+        Exists: labels.has(key),
+        DoesNotExist: !labels.has(key),
+      };
+      return verdicts[operator] === true;
+    })
+  );
+}

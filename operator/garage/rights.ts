@@ -1,0 +1,117 @@
+/**
+ * A key's rights on a bucket can be asked for by the key or by the bucket. Each side grants what it
+ * asks for, records what that changed, and revokes only that, once neither side asks for it.
+ */
+import { type Access, type Right, RIGHTS } from '../../crds/garage/index.js';
+import type { Action } from '../controller.js';
+import type { Draft } from '../draft.js';
+import type { AdminApi } from './admin/api.js';
+import { action, pursue, type Results } from './common.js';
+
+export const PERMISSIONS_READY = 'PermissionsReady';
+
+/** One entry of a spec. Its subject is the other party: a key's id for a bucket, and the reverse. */
+export interface Ask {
+  /** How the spec names the subject. */
+  readonly via: string;
+  readonly access: Access;
+  /** Absent if `via` leads nowhere for now; `problem` says why. */
+  readonly subject?: string;
+  readonly problem?: string;
+}
+
+export interface RightsInput {
+  readonly asks: readonly Ask[];
+  /** What the other side's resources ask for. */
+  readonly theirs: readonly Ask[];
+  readonly actual: ReadonlyMap<string, Access>;
+  /** The last `record`. */
+  readonly record: readonly string[];
+}
+
+interface Grant {
+  readonly subject: string;
+  readonly right: Right;
+  readonly via: string;
+}
+
+export interface Settlement {
+  readonly allow: readonly Grant[];
+  readonly deny: readonly Grant[];
+  /** `subject:right:via` of each right that is ours. It is stored before any is granted. */
+  readonly record: string[];
+}
+
+export function settleRights({ asks, theirs, actual, record }: RightsInput): Settlement {
+  const same = (a: Grant) => (b: Grant) => a.subject === b.subject && a.right === b.right;
+  const isSet = ({ subject, right }: Grant) => actual.get(subject)?.[right] === true;
+  const asked = grantsOf(asks).filter((grant, index, all) => all.findIndex(same(grant)) === index);
+  const made = record.flatMap(parse);
+
+  const ours = asked.filter((grant) => !isSet(grant) || made.some(same(grant)));
+  const unasked = made.filter((grant) => isSet(grant) && !asked.some(same(grant)));
+  // A reference that leads nowhere has not been withdrawn: its bucket may have been retained.
+  const isHeld = (grant: Grant) =>
+    grantsOf(theirs).some(same(grant)) ||
+    asks.some(({ subject, via, access }) => !subject && via === grant.via && access[grant.right]);
+  return {
+    allow: asked.filter((grant) => !isSet(grant)),
+    deny: unasked.filter((grant) => !isHeld(grant)),
+    record: [...ours, ...unasked]
+      .map(({ subject, right, via }) => `${subject}:${right}:${via}`)
+      .sort(),
+  };
+}
+
+function grantsOf(asks: readonly Ask[]): Grant[] {
+  return asks.flatMap(({ subject, via, access }) =>
+    RIGHTS.flatMap((right) => (subject && access[right] ? [{ subject, right, via }] : [])),
+  );
+}
+
+/** A bare id, which another operator may have recorded, stands for every right. */
+function parse(entry: string): Grant[] {
+  const [subject = '', named, via = ''] = entry.split(':');
+  return RIGHTS.filter((right) => (named ?? right) === right).map((right) => ({
+    subject,
+    right,
+    via,
+  }));
+}
+
+export interface Parties {
+  readonly api: AdminApi;
+  readonly results: Results;
+  pairWith(subject: string): { bucketId: string; accessKeyId: string };
+}
+
+/** Plans the calls and the condition. Returns the record to store, and whether all is in place. */
+export function planRights(
+  draft: Draft,
+  input: RightsInput,
+  parties: Parties,
+): { record: string[]; settled: boolean } {
+  const { allow, deny, record } = settleRights(input);
+  const calls = (operation: string, verb: string, grants: readonly Grant[]): Action[] =>
+    [...new Set(grants.map(({ subject }) => subject))].map((subject) => {
+      const rights = grants.filter((each) => each.subject === subject).map(({ right }) => right);
+      const permissions = Object.fromEntries(rights.map((right) => [right, true]));
+      const body = { ...parties.pairWith(subject), permissions };
+      return action(`${verb} ${rights.join('+')} for ${subject}`, () =>
+        parties.api.post(operation, body),
+      );
+    });
+  const actions = [
+    ...calls('DenyBucketKey', 'revoke', deny),
+    ...calls('AllowBucketKey', 'grant', allow),
+  ];
+  if (!pursue(draft, PERMISSIONS_READY, actions, parties.results))
+    return { record, settled: false };
+
+  const problems = [...new Set(input.asks.flatMap(({ problem }) => problem ?? []))];
+  const settled =
+    problems.length > 0
+      ? draft.fail(PERMISSIONS_READY, 'UnresolvedReference', problems.join('; '))
+      : draft.pass(PERMISSIONS_READY, 'Granted', 'every right that the spec asks for is granted');
+  return { record, settled };
+}

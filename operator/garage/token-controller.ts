@@ -1,0 +1,105 @@
+import { sha256 } from '../../constructs/config/hash.js';
+import { attempt, InputError } from '../../constructs/config/input-error.js';
+import { readToken } from '../../constructs/garage/credentials.js';
+import { TokenSecret } from '../../constructs/garage/secrets.js';
+import {
+  CLUSTER,
+  garageAdminTokenKind,
+  type GarageAdminTokenResource as Token,
+  type GarageClusterResource,
+  OWNS,
+  tokenTemplateOf,
+} from '../../crds/garage/index.js';
+import type { Children, Controller, ControllerContext, Plan, Surroundings } from '../controller.js';
+import { Draft } from '../draft.js';
+import { newScope, parenthood, randomFor, readSecrets } from './common.js';
+import { blocked } from './deletion.js';
+
+const TOKEN_READY = 'TokenReady';
+
+export interface Observation {
+  readonly cluster?: GarageClusterResource;
+  readonly children: Children;
+  /** The one in the Secret, or else a new one. */
+  readonly token: string;
+  readonly clusterDomain: string;
+}
+
+export function tokenController({
+  clusterDomain,
+}: ControllerContext): Controller<Token, Observation> {
+  return {
+    kind: garageAdminTokenKind,
+    component: 'garageadmintoken-controller',
+    readiness: [TOKEN_READY],
+    parent: parenthood(garageAdminTokenKind, OWNS.token, async (resource, _children, world) => {
+      const cluster = await clusterOf(resource, world);
+      if (!cluster || cluster.metadata.deletionTimestamp || !isSelected(resource, cluster))
+        return {};
+      return blocked(
+        'TokenInUse',
+        `GarageCluster "${cluster.metadata.name}" still names this token's Secret`,
+      );
+    }),
+    async observe(resource, world) {
+      const { name, tokenKey: key } = tokenTemplateOf(resource);
+      const sources = await readSecrets(await world.cluster(undefined), [name]);
+      const stored = attempt(() => readToken(sources, { name, key }));
+      const token =
+        stored instanceof InputError ? randomFor(resource, resource.status?.tokenDigest) : stored;
+      return {
+        cluster: await clusterOf(resource, world),
+        children: world.children,
+        token,
+        clusterDomain,
+      };
+    },
+    plan,
+  };
+}
+
+async function clusterOf({ spec }: Token, world: Surroundings) {
+  return (await world.cluster(undefined)).get<GarageClusterResource>(CLUSTER, spec.clusterRef.name);
+}
+
+function isSelected(resource: Token, { spec }: GarageClusterResource): boolean {
+  const { name, tokenKey } = tokenTemplateOf(resource);
+  const ref = spec.admin?.adminTokenSecretRef;
+  return ref?.name === name && ref.key === tokenKey;
+}
+
+function plan(resource: Token, { cluster, children, token, clusterDomain }: Observation): Plan {
+  const draft = new Draft(resource, children);
+  const { name, tokenKey } = tokenTemplateOf(resource);
+  const clusterName = `GarageCluster "${resource.spec.clusterRef.name}"`;
+  draft.status.phase = 'Pending';
+  if (!cluster) {
+    draft.fail(TOKEN_READY, 'ClusterNotFound', `${clusterName} not found`);
+    return draft.finish({ gated: true });
+  }
+  if (
+    !draft.write(new TokenSecret(newScope(), 'Secret', { resource, cluster, token, clusterDomain }))
+  ) {
+    draft.fail(TOKEN_READY, 'Updating', `Secret ${name} is being written`);
+    return draft.finish({ gated: false });
+  }
+
+  const tokenDigest = sha256(token);
+  if ((resource.status?.tokenDigest ?? tokenDigest) !== tokenDigest) {
+    draft.announce(
+      'Warning',
+      'TokenChanged',
+      `Secret ${name} has a new token, which Garage takes as its pods restart`,
+    );
+  }
+  const secretRef = { name, namespace: resource.metadata.namespace };
+  Object.assign(draft.status, { tokenDigest, tokenId: tokenDigest.slice(0, 12), secretRef });
+  if (isSelected(resource, cluster)) {
+    draft.status.phase = 'Ready';
+    draft.pass(TOKEN_READY, 'Selected', `${clusterName} uses the token in Secret ${name}`);
+  } else {
+    const message = `the token opens nothing until spec.admin.adminTokenSecretRef of ${clusterName} has name ${name} and key ${tokenKey}`;
+    draft.fail(TOKEN_READY, 'NotSelected', message);
+  }
+  return draft.finish({ gated: false });
+}

@@ -1,0 +1,192 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { BUCKET, CLUSTER, KEY, LOSS_ANNOTATION, NODE } from '../../crds/garage/index.js';
+import { glanceKind } from '../../crds/glance/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { inCheckout } from '../../tools/checkout.js';
+import { manifestsIn } from '../../tools/cluster/manifests.js';
+import { GARAGE_VERSION } from '../../tools/images/garage.js';
+import { DEFAULT_RELEASE } from '../../tools/images/glance.js';
+import { repositoryOf } from '../../tools/images/image.js';
+import { accountSecrets, createAccount, glanceManifest } from '../../tools/node/manifests.js';
+import { MiB, serviceUrl } from '../../tools/node/openstack.js';
+import { folderOf } from '../../tools/node/volumes.js';
+import { run } from '../../tools/setup/step.js';
+import { conditionIn } from '../support/resources.js';
+import { FRUGAL, withSpec } from './support/glance.js';
+import { Images, type StoredImage } from './support/images.js';
+import { soon, uniqueName, useNamespace } from './support/namespace.js';
+
+const kube = useNamespace({ families: 'glance,garage' });
+const images = new Images(serviceUrl('glance', kube.namespace));
+let image: StoredImage;
+
+const kubectl = (...args: string[]) => run('kubectl', ['-n', kube.namespace, ...args]);
+const edit = (spec: object) => kube.patch(CLUSTER, 'garage', { spec });
+const pods = () => kube.list(kinds.Pod, 'garage.rajsingh.info/cluster=garage');
+const claims = () => kube.list(kinds.PersistentVolumeClaim);
+const uids = (objects) => objects.map(({ metadata }) => metadata.uid);
+const nodeIds = ({ members }) => members.map(({ nodeId }) => nodeId);
+
+function until(kind, name: string, type: string, reason: string) {
+  return soon(async () => {
+    const { metadata, status } = await kube.get(kind, name);
+    const told = status.conditions?.map((each) => `${each.type} ${each.reason}: ${each.message}`);
+    expect(told?.join('\n')).toMatch(new RegExp(`^${type} ${reason}:`, 'm'));
+    expect(status.observedGeneration).toBe(metadata.generation);
+    return status;
+  });
+}
+
+/** The cluster's status, once it is ready with exactly the pods that there are. */
+function settled(count = 3) {
+  return soon(async () => {
+    const status = await until(CLUSTER, 'garage', 'Ready', 'AllReady');
+    expect(status.members.map(({ observedPodUid }) => observedPodUid)).toEqual(uids(await pods()));
+    expect(status.readyReplicas).toBe(count);
+    return status;
+  });
+}
+
+async function blocksOn(ordinal: number): Promise<number> {
+  const { spec } = await kube.get(kinds.PersistentVolumeClaim, `data-garage-storage-${ordinal}-0`);
+  const files = await readdir(folderOf(spec.volumeName), { recursive: true });
+  return files.filter((file) => /[0-9a-f]{64}(\.zst)?$/.test(file)).length;
+}
+
+// The example, but for what differs on this node: the images, and the neighbours of Glance.
+beforeAll(async () => {
+  const account = await createAccount({ name: uniqueName() });
+  const overrides = {
+    GarageCluster: { image: `${repositoryOf('garage')}:v${GARAGE_VERSION}` },
+    Glance: withSpec(glanceManifest('glance', DEFAULT_RELEASE, account), FRUGAL).spec,
+  };
+  for (const secret of accountSecrets(account)) await kube.apply(secret);
+  for (const written of manifestsIn(inCheckout('examples/garage'))) {
+    if (!written.spec) continue;
+    const moved = JSON.stringify(written).replace(
+      /(?<="|garage\.)openstack(?="|\.svc)/g,
+      kube.namespace,
+    );
+    await kube.apply(withSpec(JSON.parse(moved), overrides[written.kind]));
+  }
+});
+
+test('the example gives three nodes, a bucket and a key', async () => {
+  expect(await settled()).toMatchObject({
+    phase: 'Running',
+    layoutVersion: 1,
+    health: { healthy: true },
+  });
+  await until(BUCKET, 'images', 'Ready', 'AllReady');
+  await until(KEY, 'glance-s3', 'Ready', 'AllReady');
+});
+
+test('its Glance stores an image there', async () => {
+  await until(glanceKind, 'glance', 'Ready', 'AllReady');
+  image = await images.store(24 * MiB);
+  await images.expectIntact(image);
+  await soon(async () => expect(await blocksOn(2)).toBeGreaterThanOrEqual(24));
+});
+
+test('with one node dead, the image is served and keys and buckets are issued', async () => {
+  const suspend = (suspended: boolean) =>
+    kube.patch(NODE, 'garage-storage-0', { spec: { maintenance: { suspended } } });
+  await suspend(true);
+  await until(NODE, 'garage-storage-0', 'Suspended', 'Maintenance');
+  await kubectl('scale', 'statefulset/garage-storage-0', '--replicas=0');
+  await kubectl('delete', 'pod/garage-storage-0-0', '--grace-period=1', '--ignore-not-found');
+  await until(CLUSTER, 'garage', 'QuorumAtRisk', 'Degraded');
+
+  await images.expectIntact(image);
+  for (const { apiVersion, kind } of [BUCKET, KEY]) {
+    await kube.create({
+      apiVersion,
+      kind,
+      metadata: { name: 'late' },
+      spec: { clusterRef: { name: 'garage' } },
+    });
+    await until({ apiVersion, kind }, 'late', 'Ready', 'AllReady');
+  }
+  await suspend(false);
+  expect(await settled()).toMatchObject({ layoutVersion: 1 });
+});
+
+test('a new config and larger claims restart one node at a time, on the same claims', async () => {
+  const [before, oldPods, oldClaims] = [await settled(), uids(await pods()), uids(await claims())];
+  await edit({ blocks: { compressionLevel: 'none' }, storage: { metadata: { size: '3Gi' } } });
+  let fewest = 3;
+  await soon(async () => {
+    const running = (await pods()).filter(
+      ({ metadata, status }) => !metadata.deletionTimestamp && status.phase === 'Running',
+    );
+    fewest = Math.min(fewest, running.length);
+    expect(uids(running).filter((uid) => !oldPods.includes(uid))).toHaveLength(3);
+  });
+  expect(fewest).toBe(2);
+  expect(nodeIds(await settled())).toEqual(nodeIds(before));
+  expect(uids(await claims())).toEqual(oldClaims);
+  const grown = await kube.get(kinds.PersistentVolumeClaim, 'metadata-garage-storage-1-0');
+  expect(grown.status.capacity.storage).toBe('3Gi');
+  await images.expectIntact(image);
+});
+
+test('it scales to four nodes and back, but not below the factor', async () => {
+  await kubectl('scale', 'garagecluster/garage', '--replicas=4');
+  await settled(4);
+  const second = await images.store(24 * MiB);
+  await soon(async () => expect(await blocksOn(3)).toBeGreaterThan(0));
+
+  await kubectl('scale', 'garagecluster/garage', '--replicas=3');
+  expect(await settled(3)).toMatchObject({ layoutVersion: 3 });
+  // Each lacked about a quarter of the second image, and has fetched it before the node went.
+  for (const ordinal of [0, 1, 2]) expect(await blocksOn(ordinal)).toBeGreaterThanOrEqual(48);
+  expect(await claims()).toHaveLength(8);
+  await Promise.all([images.expectIntact(image), images.expectIntact(second)]);
+
+  await kubectl('scale', 'garagecluster/garage', '--replicas=2');
+  await until(CLUSTER, 'garage', 'StorageScaleDownBlocked', 'BelowReplicationFactor');
+  expect((await kube.list(NODE)).map(({ metadata }) => metadata.deletionTimestamp)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
+  await kubectl('scale', 'garagecluster/garage', '--replicas=3');
+});
+
+test('pods that all return with new addresses meet again, with no layout change', async () => {
+  const [before, addresses] = [await settled(), (await pods()).map(({ status }) => status.podIP)];
+  await kubectl('delete', 'pods', '--selector=garage.rajsingh.info/cluster', '--grace-period=1');
+  expect(await settled()).toMatchObject({ layoutVersion: before.layoutVersion });
+  expect((await pods()).filter(({ status }) => addresses.includes(status.podIP))).toEqual([]);
+  await images.expectIntact(image);
+});
+
+test('a node that lost its disk is named, and replaced once that is acknowledged', async () => {
+  const before = await settled();
+  const { spec } = await kube.get(kinds.PersistentVolumeClaim, 'metadata-garage-storage-1-0');
+  const folder = folderOf(spec.volumeName);
+  for (const file of await readdir(folder)) await rm(join(folder, file), { recursive: true });
+  await kubectl('delete', 'pod/garage-storage-1-0', '--grace-period=1');
+
+  const status = await until(CLUSTER, 'garage', 'StorageTopologyReady', 'NodeIdChanged');
+  expect(status.layoutVersion).toBe(before.layoutVersion);
+  const acknowledgement = `${LOSS_ANNOTATION}=${nodeIds(before)[1]}`;
+  expect(conditionIn({ status }, 'StorageTopologyReady').message).toContain(acknowledgement);
+  await images.expectIntact(image);
+
+  await kubectl('annotate', 'garagenode/garage-storage-1', acknowledgement);
+  const after = await settled();
+  expect(after.layoutVersion).toBe(before.layoutVersion + 1);
+  expect(nodeIds(after)[1]).not.toBe(nodeIds(before)[1]);
+  await images.expectIntact(image);
+});
+
+test('a bucket with images is not deleted, and neither are the claims of a deleted cluster', async () => {
+  await kube.delete(BUCKET, 'images');
+  await until(BUCKET, 'images', 'DeletionBlocked', 'BucketNotEmpty');
+  await kube.delete(CLUSTER, 'garage');
+  await soon(async () => expect([...(await pods()), ...(await kube.list(NODE))]).toEqual([]));
+  expect((await claims()).filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(8);
+});

@@ -1,0 +1,145 @@
+import { expect, test } from '@jest/globals';
+import { planStorage } from '../../../operator/garage/cluster/plan.js';
+import { cluster } from '../../crds/garage/resources.js';
+import { findingIn, observationOf, seatsOf } from './scene.js';
+
+/** The plan for a settled cluster of `size` nodes, after `disturb` has had its way. */
+function planAfter(disturb, size = 3) {
+  const resource = cluster({ storage: { replicas: size } });
+  const seats = seatsOf(resource).map((seat) => ({ ...seat, api: {} }));
+  const peers = seats.map((_, index) => ({ id: `id${index}`, isUp: true }));
+  const tags = (name) => ['cluster:garage/store', 'cluster-uid:', 'tier:storage', name];
+  const roles = seats.map(({ pod }, index) => ({
+    id: `id${index}`,
+    zone: 'default',
+    capacity: 10 * 2 ** 30,
+    tags: tags(pod.metadata.name),
+  }));
+  const layout = {
+    version: 1,
+    roles,
+    parameters: { zoneRedundancy: 'maximum' },
+    stagedRoleChanges: [],
+  };
+  const overview = {
+    via: 'garage-storage-2',
+    layout,
+    peers,
+    health: { status: 'healthy' },
+    history: { currentVersion: 1, minAck: 1, versions: [] },
+  };
+  const sightings = new Map(
+    seats.map(({ node }, index) => [
+      node.metadata.name,
+      { id: `id${index}`, layoutVersion: 1, peers, variables: {} },
+    ]),
+  );
+  disturb({
+    ...{ resource, seats, overview },
+    outdate: () =>
+      seats.forEach(({ pod }) => (pod.metadata.labels['controller-revision-hash'] = 'old')),
+    remove: (index) =>
+      Object.assign(seats[index].node.metadata, {
+        deletionTimestamp: 'now',
+        annotations: { 'glance-operator/node-id': `id${index}` },
+      }),
+    kill(index) {
+      peers[index].isUp = false;
+      sightings.delete(`garage-storage-${index}`);
+    },
+  });
+  return planStorage(
+    resource,
+    observationOf(resource, seats, { sightings, errors: new Map(), overview }),
+  );
+}
+
+const scaled = ({ resource }, replicas: number) => (resource.spec.storage.replicas = replicas);
+
+test.each(
+  [
+    ['a settled cluster does nothing', () => {}, []],
+    ['a rollout takes one pod', (world) => world.outdate(), ['restart garage-storage-0']],
+    [
+      'a rollout takes the node that is down first',
+      (world) => [world.outdate(), world.kill(1)],
+      ['restart garage-storage-1'],
+    ],
+    [
+      'a rollout waits while a restarted node is down',
+      (world) => [world.outdate(), world.kill(0), (world.seats[0].pod = undefined)],
+      [],
+    ],
+    [
+      'a rollout waits while data moves',
+      (world) => [world.outdate(), world.overview.history.versions.push({ status: 'Draining' })],
+      [],
+    ],
+    [
+      'a pod that does not run is replaced, and no other',
+      (world) => [world.outdate(), world.kill(1), (world.seats[1].pod.status = {})],
+      ['replace garage-storage-1-0'],
+    ],
+    [
+      'a suspended cluster is left alone',
+      (world) => [world.outdate(), (world.resource.spec.maintenance = { suspended: true })],
+      [],
+    ],
+    [
+      'a deleted node keeps its role at the factor',
+      (world) => [scaled(world, 2), world.remove(2)],
+      [],
+    ],
+    [
+      'a deleted node stops serving, then loses its role',
+      (world) => [scaled(world, 3), world.remove(3)],
+      ['label garage-storage-3-0 false', 'apply layout 2'],
+      4,
+    ],
+    [
+      'a deleted node keeps its role while an heir is down',
+      (world) => [scaled(world, 3), world.remove(3), world.kill(0)],
+      [],
+      4,
+    ],
+    [
+      'a deleted node that the spec still asks for keeps its role',
+      (world) => world.remove(3),
+      [],
+      4,
+    ],
+  ].map(([name, disturb, actions, size]) => ({ name, disturb, actions, size })),
+)('$name', ({ disturb, actions, size }) => {
+  expect(planAfter(disturb, size).actions.map(({ id }) => id)).toEqual(actions);
+});
+
+test('scaling below the factor keeps every node', () => {
+  const plan = planAfter((world) => scaled(world, 2), 4);
+  expect(plan.keep).toEqual([
+    'GarageNode store/garage-storage-2',
+    'GarageNode store/garage-storage-3',
+  ]);
+  expect(findingIn(plan, 'StorageScaleDownBlocked')).toMatchObject({
+    status: 'True',
+    reason: 'BelowReplicationFactor',
+  });
+});
+
+test('Manual hands the nodes over instead of deleting them', () => {
+  expect(planAfter(({ resource }) => (resource.spec.layoutPolicy = 'Manual')).release).toHaveLength(
+    3,
+  );
+});
+
+test('a new factor reaches no config, and a condition names it', () => {
+  const plan = planAfter(({ resource }) => {
+    resource.status = { replicationFactor: 3 };
+    resource.spec.replication = { factor: 2 };
+  });
+  expect(
+    plan.children.find(({ manifest }) => manifest.kind === 'ConfigMap').manifest.data[
+      'garage.toml'
+    ],
+  ).toContain('replication_factor = 3');
+  expect(findingIn(plan, 'FeaturesSupported').message).toContain('factor migration');
+});
