@@ -62,12 +62,13 @@ export function importedCredentials(
 
 class TemplatedSecret extends ApiObject {
   constructor(scope: Construct, id: string, metadata: Metadata, entries: Files, type = 'Opaque') {
-    const { name, namespace, ...maps } = metadata;
+    const { name, namespace, labels = {}, annotations = {} } = metadata;
     super(scope, id, { apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace }, type });
     // Only a patch takes every key that a user may choose.
     this.addJsonPatch(
       JsonPatch.add('/data', opaque(entries).data),
-      ...Object.entries(maps).map(([field, map]) => JsonPatch.add(`/metadata/${field}`, map ?? {})),
+      JsonPatch.add('/metadata/labels', labels),
+      JsonPatch.add('/metadata/annotations', annotations),
     );
     setChildOptions(this, { replaceOn: [['type']] });
   }

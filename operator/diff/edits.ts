@@ -80,8 +80,10 @@ function withPlainData({ object: { stringData, ...object } }: FileSource): KubeO
   return { ...object, data } as KubeObject;
 }
 
+type Stored = KubeObject & Partial<Resource>;
+
 /** The file's spec or data replaces the stored one. Its labels and annotations are added. */
-function laidOver<T extends KubeObject>(live: KubeObject | undefined, file: T): KubeObject {
+function laidOver(live: Stored | undefined, file: Stored): Stored {
   const { name, namespace, labels, annotations } = file.metadata;
   const metadata = {
     ...live?.metadata,
@@ -94,8 +96,8 @@ function laidOver<T extends KubeObject>(live: KubeObject | undefined, file: T): 
     ...live,
     ...file,
     metadata,
-    status: (live as Resource | undefined)?.status,
-  } as KubeObject;
+    status: live?.status,
+  };
 }
 
 async function askCluster(

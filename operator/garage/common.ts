@@ -42,7 +42,12 @@ export function newScope(): Chart {
 
 /** An action whose answer is dropped, since it may hold secrets or figures that never settle. */
 export function action(id: string, run: Action['run']): Action {
-  return { id, run: async (client) => void (await run(client)) };
+  return {
+    id,
+    async run(client) {
+      await run(client);
+    },
+  };
 }
 
 /** Why those of these actions that were tried last time failed. */

@@ -1,6 +1,6 @@
 /** Lifecycle rules go through the S3 API, since the admin API has them only from Garage 2.3. */
 import aws4 from 'aws4';
-import { XMLBuilder } from 'fast-xml-parser';
+import XmlBuilder from 'fast-xml-builder';
 import { canonicalJson, shortHash } from '../../../constructs/config/hash.js';
 import { regionOf, s3UrlBeside } from '../../../constructs/garage/names.js';
 import { aliasOf, type LifecycleRule } from '../../../crds/garage/index.js';
@@ -102,5 +102,5 @@ export function lifecycleXml(rules: readonly LifecycleRule[]): string {
       };
     },
   );
-  return new XMLBuilder().build({ LifecycleConfiguration: { Rule } });
+  return new XmlBuilder().build({ LifecycleConfiguration: { Rule } });
 }

@@ -69,19 +69,16 @@ export function memberOf(
   returning: ReadonlySet<string>,
 ): Member {
   const { node } = seat;
-  const { name, annotations = {}, deletionTimestamp } = node.metadata;
+  const { name, deletionTimestamp } = node.metadata;
   const roles = survey.overview?.layout.roles ?? [];
   const sighting = survey.sightings.get(name);
   const pinned = node.spec.nodeId?.toLowerCase();
   const tags = [clusterTagOf(cluster), seatTagOf(node)];
-  // A gateway holds no data, so a new identity loses nothing.
   const tagged = roles.find(
     (role) => role.capacity !== null && tags.every((tag) => role.tags.includes(tag)),
   );
-  const known = tagged?.id ?? annotations[NODE_ID_ANNOTATION];
-  const mayChange = !known || node.spec.gateway === true || isAcknowledged(node, known);
-  const id = mayChange ? (pinned ?? sighting?.id ?? known) : known;
   const present = sighting?.id ?? pinned;
+  const id = identityOf(node, tagged?.id, pinned ?? present);
   return {
     ...seat,
     ...{ name, sighting, id },
@@ -90,6 +87,14 @@ export function memberOf(
     role: roles.find((role) => role.id === id),
     leaving: deletionTimestamp !== undefined && !returning.has(name),
   };
+}
+
+/** The id that a node is known by stands against a new one, until its loss is acknowledged. */
+function identityOf(node: GarageNodeResource, tagged?: string, offered?: string) {
+  const known = tagged ?? node.metadata.annotations?.[NODE_ID_ANNOTATION];
+  // A gateway holds no data, so a new identity loses nothing.
+  const mayChange = !known || node.spec.gateway === true || isAcknowledged(node, known);
+  return mayChange ? (offered ?? known) : known;
 }
 
 function isAcknowledged({ metadata }: GarageNodeResource, id: string): boolean {

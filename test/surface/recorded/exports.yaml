@@ -7,6 +7,14 @@
 - index DbMigrationProps
 - index DbPurge
 - index DbPurgeProps
+- index GarageAdminTokenSpecInput
+- index GarageBucketSpecInput
+- index GarageClusterResource
+- index GarageClusterSpecInput
+- index GarageKeySpecInput
+- index GarageNodeResource
+- index GarageNodeSpecInput
+- index GarageReferenceGrantSpec
 - index Glance
 - index GlanceApi
 - index GlanceApiProps
