@@ -75,7 +75,7 @@ export async function startFaultyProxy(api: AdminApi) {
   const server = createServer(async (request, response) => {
     const { method, url } = request;
     const body = method === 'POST' ? await buffer(request) : undefined;
-    const operation = /\w+(?=\?)/.exec(url)[0];
+    const operation = /\w+(?=\?|$)/.exec(url)[0];
     proxy.calls.push(operation);
     const send = () =>
       fetch(api.url + url, {
