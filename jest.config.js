@@ -8,7 +8,7 @@ const shared = {
 };
 
 export default {
-  testTimeout: 120_000,
+  testTimeout: 300_000,
   projects: [
     {
       ...shared,

@@ -66,6 +66,7 @@ test('an upgrade runs each phase once and in order, though the operator dies in 
   await untilRunning('db-contract');
   await rig.restart('SIGKILL', () => steerPods(kube));
   await untilReady(kube);
+  await rig.operator.idle();
 
   const { installedRelease, targetRelease, upgradePhase } = await statusOf();
   expect([installedRelease, targetRelease, upgradePhase]).toEqual(['2026.1', undefined, undefined]);
@@ -149,7 +150,7 @@ test('a failed phase names its cause, a third release freezes it, and going back
     labels: labelsOf('glance', 'db-expand'),
     message: 'Table is locked',
   });
-  await until(kube, 'DatabaseReady', 'ExpandInProgress', /Table is locked/);
+  await until(kube, 'DatabaseReady', 'ExpandFailed', /Table is locked/);
   await edit(kube, { ...release('2027.1'), region: null });
   await until(kube, 'DatabaseReady', 'UpgradeTargetChanged', /2026\.2.*2027\.1/);
   expect((await statusOf()).upgradePhase).toBe('Expanding');
