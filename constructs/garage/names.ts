@@ -77,11 +77,8 @@ export function adminUrlOf(cluster: GarageClusterResource, domain?: string): str
 
 /** A handle's S3 API is taken to be on the host of its admin API. */
 export function s3UrlOf(cluster: GarageClusterResource, domain?: string): URL {
-  return s3UrlBeside(adminUrlOf(cluster, domain), cluster);
-}
-
-export function s3UrlBeside(adminUrl: string, { spec }: GarageClusterResource): URL {
-  return Object.assign(new URL('/', adminUrl), { port: String(portsOf(spec).s3) });
+  const port = String(portsOf(cluster.spec).s3);
+  return Object.assign(new URL('/', adminUrlOf(cluster, domain)), { port });
 }
 
 export function regionOf({ spec }: GarageClusterResource): string {

@@ -68,6 +68,28 @@ const layoutHistory = z.object({
   ),
 });
 
+const nodeIds = (what: string) => optional(z.array(text), what);
+
+const layoutPreview = z.object({
+  nodesAdded: nodeIds('Those that would get a role.'),
+  nodesModified: nodeIds('Those whose role would change.'),
+  nodesRemoved: nodeIds('Those that would lose theirs.'),
+  zonesAffected: optional(z.array(text), 'Their zones, before and after.'),
+});
+
+const blockErrorDetails = z.object({
+  count: count('The same as `blockErrors`.'),
+  topErrors: optional(
+    z.array(
+      z.object({
+        blockHash: optional(text, 'Its hash, for `garage block info`.'),
+        errorCount: count('How often it has failed.'),
+      }),
+    ),
+    'The five blocks that have failed most often.',
+  ),
+});
+
 const address = optional(text, '`host:port`');
 
 export const clusterStatus = z.object({
@@ -84,6 +106,7 @@ export const clusterStatus = z.object({
   selector: optional(text, 'Selects all pods.'),
   replicationFactor: count('The factor that the layout was made with.'),
   credentialsSecretName: optional(text, 'The Secret that new pods take their secrets from.'),
+  clusterId: optional(text, 'The lowest storage node id of the first layout that was seen.'),
   buildInfo: optional(z.object({ version: optional(text, 'Its version.') }), 'What Garage runs.'),
   endpoints: optional(
     z.object({
@@ -109,12 +132,20 @@ export const clusterStatus = z.object({
   ),
   layoutVersion: optional(int64, 'The version of the applied layout.'),
   stagedRoles: count('Role changes that are staged and not applied.'),
+  stagedLayoutVersion: optional(int64, 'The version that applying the staged changes would make.'),
+  layoutPreview: optional(layoutPreview, 'What is staged, by node id.'),
   layoutHistory: optional(layoutHistory, 'Versions that data is moving between.'),
   layoutDiagnosis: optional(text, 'Why the layout is not as the spec asks.'),
   drainingNodes: count('Nodes that only an older layout has.'),
   unreachablePeers: optional(z.array(text), 'Nodes of the layout that are down.'),
   pendingGatewayTombstones: optional(z.array(text), 'Gateway roles whose identity is gone.'),
   gatewayNodesNotInLayout: optional(z.array(text), 'Gateways without a role.'),
+  resyncQueueLength: optional(
+    int64,
+    'Blocks that the storage nodes have yet to check, delayed checks included. Absent unless all answer.',
+  ),
+  blockErrors: count('Blocks that a storage node has failed to resync. Absent unless all answer.'),
+  blockErrorDetails: optional(blockErrorDetails, 'Present while there are such blocks.'),
   members: optional(z.array(member), 'One entry for each GarageNode.'),
 });
 

@@ -11428,6 +11428,9 @@ spec:
                 credentialsSecretName:
                   description: The Secret that new pods take their secrets from.
                   type: string
+                clusterId:
+                  description: The lowest storage node id of the first layout that was seen.
+                  type: string
                 buildInfo:
                   description: What Garage runs.
                   type: object
@@ -11539,6 +11542,34 @@ spec:
                   description: Role changes that are staged and not applied.
                   type: integer
                   format: int32
+                stagedLayoutVersion:
+                  description: The version that applying the staged changes would make.
+                  type: integer
+                  format: int64
+                layoutPreview:
+                  description: What is staged, by node id.
+                  type: object
+                  properties:
+                    nodesAdded:
+                      description: Those that would get a role.
+                      type: array
+                      items:
+                        type: string
+                    nodesModified:
+                      description: Those whose role would change.
+                      type: array
+                      items:
+                        type: string
+                    nodesRemoved:
+                      description: Those that would lose theirs.
+                      type: array
+                      items:
+                        type: string
+                    zonesAffected:
+                      description: Their zones, before and after.
+                      type: array
+                      items:
+                        type: string
                 layoutHistory:
                   description: Versions that data is moving between.
                   type: object
@@ -11594,6 +11625,36 @@ spec:
                   type: array
                   items:
                     type: string
+                resyncQueueLength:
+                  description: Blocks that the storage nodes have yet to check, delayed checks included. Absent unless
+                    all answer.
+                  type: integer
+                  format: int64
+                blockErrors:
+                  description: Blocks that a storage node has failed to resync. Absent unless all answer.
+                  type: integer
+                  format: int32
+                blockErrorDetails:
+                  description: Present while there are such blocks.
+                  type: object
+                  properties:
+                    count:
+                      description: The same as `blockErrors`.
+                      type: integer
+                      format: int32
+                    topErrors:
+                      description: The five blocks that have failed most often.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          blockHash:
+                            description: Its hash, for `garage block info`.
+                            type: string
+                          errorCount:
+                            description: How often it has failed.
+                            type: integer
+                            format: int32
                 members:
                   description: One entry for each GarageNode.
                   type: array
@@ -16481,6 +16542,9 @@ spec:
                 credentialsSecretName:
                   description: The Secret that new pods take their secrets from.
                   type: string
+                clusterId:
+                  description: The lowest storage node id of the first layout that was seen.
+                  type: string
                 buildInfo:
                   description: What Garage runs.
                   type: object
@@ -16592,6 +16656,34 @@ spec:
                   description: Role changes that are staged and not applied.
                   type: integer
                   format: int32
+                stagedLayoutVersion:
+                  description: The version that applying the staged changes would make.
+                  type: integer
+                  format: int64
+                layoutPreview:
+                  description: What is staged, by node id.
+                  type: object
+                  properties:
+                    nodesAdded:
+                      description: Those that would get a role.
+                      type: array
+                      items:
+                        type: string
+                    nodesModified:
+                      description: Those whose role would change.
+                      type: array
+                      items:
+                        type: string
+                    nodesRemoved:
+                      description: Those that would lose theirs.
+                      type: array
+                      items:
+                        type: string
+                    zonesAffected:
+                      description: Their zones, before and after.
+                      type: array
+                      items:
+                        type: string
                 layoutHistory:
                   description: Versions that data is moving between.
                   type: object
@@ -16647,6 +16739,36 @@ spec:
                   type: array
                   items:
                     type: string
+                resyncQueueLength:
+                  description: Blocks that the storage nodes have yet to check, delayed checks included. Absent unless
+                    all answer.
+                  type: integer
+                  format: int64
+                blockErrors:
+                  description: Blocks that a storage node has failed to resync. Absent unless all answer.
+                  type: integer
+                  format: int32
+                blockErrorDetails:
+                  description: Present while there are such blocks.
+                  type: object
+                  properties:
+                    count:
+                      description: The same as `blockErrors`.
+                      type: integer
+                      format: int32
+                    topErrors:
+                      description: The five blocks that have failed most often.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          blockHash:
+                            description: Its hash, for `garage block info`.
+                            type: string
+                          errorCount:
+                            description: How often it has failed.
+                            type: integer
+                            format: int32
                 members:
                   description: One entry for each GarageNode.
                   type: array

@@ -90,7 +90,7 @@ export async function run(flags: RunFlags): Promise<void> {
   operator = await startOperator({
     families,
     controllers: families.flatMap(({ name }) => controllersOf[name]?.(context) ?? []),
-    client: new ApiClient({ loadKubeConfig, fence: leader?.fence }),
+    client: new ApiClient({ loadKubeConfig, fence: leader?.fence, inPod }),
     fence: leader?.fence,
     namespace: flags.namespace,
     stateNamespace,

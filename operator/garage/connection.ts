@@ -2,7 +2,7 @@
 import { sha256 } from '../../constructs/config/hash.js';
 import { InputError } from '../../constructs/config/input-error.js';
 import { readRpcSecret, readToken, rpcSecretRefOf } from '../../constructs/garage/credentials.js';
-import { namespaceOf } from '../../constructs/garage/names.js';
+import { namespaceOf, s3UrlOf } from '../../constructs/garage/names.js';
 import {
   CLUSTER,
   type GarageClusterResource,
@@ -13,7 +13,7 @@ import type { Resource } from '../../crds/object.js';
 import { conditionOf, type View } from '../controller.js';
 import { AdminApi, AdminError } from './admin/api.js';
 import { readSecrets } from './common.js';
-import { apiOf, podsOf } from './pods.js';
+import { apiOf, podsOf, urlOf } from './pods.js';
 import { pathOf, refusalOf, targetOf } from './references.js';
 
 export const ADMIN_API_READY = 'AdminApiReady';
@@ -24,6 +24,8 @@ export interface Connection {
   /** The one that describes the Garage: never a handle on another GarageCluster. */
   readonly cluster: GarageClusterResource;
   readonly api: AdminApi;
+  /** Where this process reaches the S3 API. */
+  readonly s3Url: string;
 }
 
 /** Why a resource cannot get on, as a condition words it. */
@@ -75,7 +77,9 @@ export async function connect(view: View, resource: Dependent): Promise<Connecti
     new Obstacle('WaitingForCluster', `GarageCluster "${cluster.metadata.name}": ${cause}`);
   if (status !== 'True') throw waiting(message);
   if (!cluster.status?.layoutVersion) throw waiting('it has no layout yet');
-  if (!cluster.spec.storage) return { cluster, api: await handleApiOf(view, cluster) };
+  if (!cluster.spec.storage) {
+    return { cluster, api: await handleApiOf(view, cluster), s3Url: s3UrlOf(cluster).origin };
+  }
 
   const members = (cluster.status.members ?? []).filter(
     (each) => each.inLayout && !each.strangerId,
@@ -85,16 +89,21 @@ export async function connect(view: View, resource: Dependent): Promise<Connecti
       metadata.labels?.[SERVING_LABEL] === 'true' &&
       members.some(({ observedPodUid }) => observedPodUid === metadata.uid),
   );
-  const apis = (await Promise.all(pods.map((pod) => apiOf(view, pod)))).filter(
-    (api) => api !== undefined,
+  const candidates = await Promise.all(
+    pods.map(async (pod) => {
+      const [api, s3Url] = [await apiOf(view, pod), await urlOf(view, pod, 's3')];
+      return api && s3Url ? [{ cluster, api, s3Url }] : [];
+    }),
   );
-  if (apis.length === 0) throw waiting('none of its nodes is serving');
-  return { cluster, api: await firstToAnswer(apis) };
+  if (candidates.flat().length === 0) throw waiting('none of its nodes is serving');
+  return firstToAnswer(candidates.flat());
 }
 
-export async function firstToAnswer(apis: readonly AdminApi[]): Promise<AdminApi> {
+async function firstToAnswer(candidates: readonly Connection[]): Promise<Connection> {
   try {
-    return await Promise.any(apis.map((api) => api.get('GetClusterHealth').then(() => api)));
+    return await Promise.any(
+      candidates.map((each) => each.api.get('GetClusterHealth').then(() => each)),
+    );
   } catch (error) {
     throw (error as AggregateError).errors[0];
   }

@@ -57,19 +57,33 @@ function garageIn(pod: Pod): Container | undefined {
   return pod.spec.containers.find(({ name }) => name === CONTAINER_NAME) as Container | undefined;
 }
 
-/** Where a pod listens. During a rollout that need not be what the spec says. */
-export function listenerOf(pod: Pod, name: 'rpc' | 'admin'): string | undefined {
-  const port = garageIn(pod)?.ports?.find((each) => each.name === name)?.containerPort;
+type Listener = 'rpc' | 'admin' | 's3';
+
+/** During a rollout that need not be what the spec says. */
+function portOf(pod: Pod, listener: Listener): number | undefined {
+  return garageIn(pod)?.ports?.find(({ name }) => name === listener)?.containerPort;
+}
+
+/** Where other pods reach a listener. */
+export function listenerOf(pod: Pod, listener: Listener): string | undefined {
+  const port = portOf(pod, listener);
   return pod.status?.podIP && port ? socketOf(pod.status.podIP, port) : undefined;
+}
+
+/** Where this process does. The API server's proxy would not do, as it drops `Authorization`. */
+export async function urlOf(view: View, pod: Pod, listener: Listener): Promise<string | undefined> {
+  const [socket, port] = [listenerOf(pod, listener), portOf(pod, listener)];
+  if (!socket || !port) return undefined;
+  return `http://${(await view.client.tunnelTo(pod.metadata, port)) ?? socket}`;
 }
 
 /** The admin API of one running pod, with the token that the pod was started with. */
 export async function apiOf(view: View, pod: Pod): Promise<AdminApi | undefined> {
-  const socket = listenerOf(pod, 'admin');
   const ref = garageIn(pod)?.env?.find(({ name }) => name === 'GARAGE_ADMIN_TOKEN')?.valueFrom
     ?.secretKeyRef;
-  if (!socket || !ref || !isRunning(pod) || pod.metadata.deletionTimestamp) return undefined;
+  if (!ref || !isRunning(pod) || pod.metadata.deletionTimestamp) return undefined;
+  const url = await urlOf(view, pod, 'admin');
   const sources = await readSecrets(view, [ref.name], namespaceOf(pod));
   const token = attempt(() => readToken(sources, ref));
-  return token instanceof InputError ? undefined : new AdminApi(`http://${socket}`, token);
+  return !url || token instanceof InputError ? undefined : new AdminApi(url, token);
 }

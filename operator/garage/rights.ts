@@ -1,6 +1,7 @@
 /**
  * A key's rights on a bucket can be asked for by the key or by the bucket. Each side grants what it
- * asks for, records what that changed, and revokes only that, once neither side asks for it.
+ * asks for, records what that changed, and revokes only that, once neither side asks for it. The
+ * record of a right passes to the side that still asks for it.
  */
 import { type Access, type Right, RIGHTS } from '../../crds/garage/index.js';
 import type { Action } from '../controller.js';
@@ -20,10 +21,15 @@ export interface Ask {
   readonly problem?: string;
 }
 
+/** What the other side's resources say of this one. Each is the subject of its own entries. */
+export interface Counterpart {
+  readonly asks: readonly Ask[];
+  readonly recorded: readonly Grant[];
+}
+
 export interface RightsInput {
   readonly asks: readonly Ask[];
-  /** What the other side's resources ask for. */
-  readonly theirs: readonly Ask[];
+  readonly theirs: Counterpart;
   readonly actual: ReadonlyMap<string, Access>;
   /** The last `record`. */
   readonly record: readonly string[];
@@ -47,12 +53,18 @@ export function settleRights({ asks, theirs, actual, record }: RightsInput): Set
   const isSet = ({ subject, right }: Grant) => actual.get(subject)?.[right] === true;
   const asked = grantsOf(asks).filter((grant, index, all) => all.findIndex(same(grant)) === index);
   const made = record.flatMap(parse);
+  const theyAsk = (grant: Grant) => grantsOf(theirs.asks).some(same(grant));
+  const theyRecorded = (grant: Grant) => theirs.recorded.some(same(grant));
 
-  const ours = asked.filter((grant) => !isSet(grant) || made.some(same(grant)));
-  const unasked = made.filter((grant) => isSet(grant) && !asked.some(same(grant)));
+  const ours = asked.filter(
+    (grant) => !isSet(grant) || made.some(same(grant)) || (theyRecorded(grant) && !theyAsk(grant)),
+  );
+  const unasked = made.filter(
+    (grant) => isSet(grant) && !asked.some(same(grant)) && !(theyAsk(grant) && theyRecorded(grant)),
+  );
   // A reference that leads nowhere has not been withdrawn: its bucket may have been retained.
   const isHeld = (grant: Grant) =>
-    grantsOf(theirs).some(same(grant)) ||
+    theyAsk(grant) ||
     asks.some(({ subject, via, access }) => !subject && via === grant.via && access[grant.right]);
   return {
     allow: asked.filter((grant) => !isSet(grant)),
@@ -60,6 +72,22 @@ export function settleRights({ asks, theirs, actual, record }: RightsInput): Set
     record: [...ours, ...unasked]
       .map(({ subject, right, via }) => `${subject}:${right}:${via}`)
       .sort(),
+  };
+}
+
+/** One resource of the other side. Its asks and its record may be about others too. */
+export interface Other {
+  readonly id: string | undefined;
+  readonly asks: readonly Ask[];
+  readonly record: readonly string[] | undefined;
+}
+
+export function counterpartOf(ourId: string, others: readonly Other[]): Counterpart {
+  const turned = <T extends { subject?: string }>(entries: readonly T[], id: string | undefined) =>
+    entries.flatMap((each) => (id && each.subject === ourId ? { ...each, subject: id } : []));
+  return {
+    asks: others.flatMap(({ id, asks }) => turned(asks, id)),
+    recorded: others.flatMap(({ id, record = [] }) => turned(record.flatMap(parse), id)),
   };
 }
 

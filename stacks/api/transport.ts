@@ -2,7 +2,9 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import type { KubeConfig } from '@kubernetes/client-node';
+import type { ObjectMeta } from '../../crds/object.js';
 import { messageOf } from './errors.js';
+import { Tunnels } from './tunnels.js';
 
 export interface Request {
   readonly method?: string;
@@ -25,6 +27,8 @@ export interface TransportOptions {
   readonly loadKubeConfig: () => KubeConfig;
   /** Throws when this process has lost the right to write. Asked before every write. */
   readonly fence?: () => void;
+  /** Whether this process is on the cluster's pod network. */
+  readonly inPod?: boolean;
 }
 
 const DEADLINE_MS = 30_000;
@@ -35,6 +39,7 @@ export class Transport {
   readonly #brief = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS, maxSockets: 32 });
   /** For requests with a deadline of their own, such as watches, which must never hold up others. */
   readonly #lasting = new https.Agent({ keepAlive: true, timeout: DEADLINE_MS });
+  readonly #tunnels = new Tunnels(() => this.#config);
   #config: KubeConfig;
 
   constructor(options: TransportOptions) {
@@ -60,7 +65,13 @@ export class Transport {
     return this.#exchange(request);
   }
 
+  /** The `host:port` of a port-forward to a pod, unless this process can call the pod itself. */
+  async tunnelTo(pod: ObjectMeta, port: number): Promise<string | undefined> {
+    return this.#options.inPod ? undefined : this.#tunnels.to(pod, port);
+  }
+
   close(): void {
+    this.#tunnels.close();
     this.#brief.destroy();
     this.#lasting.destroy();
   }

@@ -15,26 +15,44 @@ export function killSession(leader: number): void {
   // A process may start another between the listing and its death.
   for (let size = 0; size < killed.size;) {
     size = killed.size;
-    for (const pid of membersOf(leader)) {
+    for (const { pid } of membersOf(leader)) {
       if (!killed.has(pid)) kill(pid);
       killed.add(pid);
     }
   }
 }
 
-function membersOf(session: number): number[] {
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0 && sessionOf(pid) === session);
+/** Kills those processes of the caller's own session whose parent has died, and no other. */
+export function killOrphans(): void {
+  if (process.platform !== 'linux') return;
+  const members = membersOf(process.pid);
+  for (const { pid, parent } of members) {
+    if (pid !== process.pid && !members.some((each) => each.pid === parent)) kill(pid);
+  }
 }
 
-function sessionOf(pid: number): number | undefined {
+interface Member {
+  readonly pid: number;
+  readonly parent: number;
+}
+
+function membersOf(leader: number): Member[] {
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0)
+    .flatMap((pid) => {
+      const [, parent, , session] = statOf(pid);
+      return Number(session) === leader ? { pid, parent: Number(parent) } : [];
+    });
+}
+
+/** The fields after the program's name. None for a process that has ended. */
+function statOf(pid: number): string[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const [, , , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return Number(session);
+    return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   } catch {
-    return undefined;
+    return [];
   }
 }
 

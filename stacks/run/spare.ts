@@ -1,5 +1,6 @@
 import { type Setting, up } from './perform.js';
 import type { Declaration, RunRequest, RunResult } from './run.js';
+import { killOrphans } from './session.js';
 
 // Long enough for the next step of a rollout or the next edit; a spare holds about 200 MB.
 const LIFETIME_MS = 45_000;
@@ -17,7 +18,11 @@ export class Spare {
   constructor({ passphrase, server, checkpoint: { salt } }: Setting) {
     this.#setting = { passphrase, server, checkpoint: { salt, entries: [] } };
     this.#result = up(this.#setting, new Promise((resolve) => (this.#give = resolve)));
-    void this.#result.then(() => this.dismiss());
+    void this.#result.then(({ error }) => {
+      this.dismiss();
+      // A provider outlives a CLI that was killed, and another run may be under way beside it.
+      if (error) killOrphans();
+    });
   }
 
   /** Whether it is still waiting, and under the request's key. */

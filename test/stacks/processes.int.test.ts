@@ -4,6 +4,8 @@ import { configMap, useStack } from './harness.js';
 
 const rig = useStack();
 const running = (role) => rig.processes().filter((each) => each.role === role);
+const untilSpare = () =>
+  eventually(() => expect([running('pulumi').length, running('provider').length]).toEqual([1, 1]));
 
 test.each(['pulumi', 'worker'])(
   'no provider outlives SIGKILL of the %s in mid-run',
@@ -44,10 +46,21 @@ test('a spare takes the next write, and no way of ending one deletes a child', a
   ];
   const { uid } = (await rig.live(configMap('a'))).metadata;
   for (const [index, end] of endings.entries()) {
-    await eventually(() => running('provider').length === 1 && running('pulumi').length === 1);
+    // The last ending may have failed a run, which leaves no spare.
+    await rig.settle([configMap('a'), configMap('b', `before ${index}`)]);
+    await untilSpare();
     await end();
     await eventually(() => rig.settle([configMap('a'), configMap('b', `edit ${index}`)]));
     expect((await rig.live(configMap('a'))).metadata.uid).toBe(uid);
   }
   expect(rig.runs.flatMap(({ deleted }) => deleted)).toEqual([]);
+});
+
+test('no provider outlives SIGKILL of a waiting spare', async () => {
+  await rig.restart();
+  await rig.settle([configMap('a')]);
+  await untilSpare();
+  process.kill(running('provider')[0].pid, 'SIGSTOP');
+  process.kill(running('pulumi')[0].pid, 'SIGKILL');
+  await eventually(() => expect(running('provider')).toEqual([]));
 });

@@ -62,6 +62,19 @@ export interface Health {
   readonly partitionsAllOk: number;
 }
 
+export interface Worker {
+  readonly name: string;
+  readonly state: unknown;
+  readonly queueLength?: number | null;
+}
+
+export interface BlockError {
+  readonly blockHash: string;
+  /** How many objects still use the block. */
+  readonly refcount: number;
+  readonly errorCount: number;
+}
+
 export interface BucketInfo {
   readonly id: string;
   readonly created: string;

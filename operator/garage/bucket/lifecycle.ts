@@ -2,7 +2,7 @@
 import aws4 from 'aws4';
 import XmlBuilder from 'fast-xml-builder';
 import { canonicalJson, shortHash } from '../../../constructs/config/hash.js';
-import { regionOf, s3UrlBeside } from '../../../constructs/garage/names.js';
+import { regionOf } from '../../../constructs/garage/names.js';
 import { aliasOf, type LifecycleRule } from '../../../crds/garage/index.js';
 import { AdminError, exchange } from '../admin/api.js';
 import type { KeyInfo } from '../admin/types.js';
@@ -37,11 +37,11 @@ export function planLifecycle(draft: BucketDraft, found: Found, results: Results
 }
 
 async function putRules(
-  { api, cluster, info }: Found,
+  { api, s3Url, cluster, info }: Found,
   alias: string,
   rules: readonly LifecycleRule[],
 ): Promise<true> {
-  const url = new URL(`/${alias}?lifecycle`, s3UrlBeside(api.url, cluster));
+  const url = new URL(`/${alias}?lifecycle`, s3Url);
   // Before a key is made, as every key leaves a tombstone.
   await exchange('The S3 API', url.origin, { method: 'HEAD' });
   const { accessKeyId, secretAccessKey } = await api.post<KeyInfo>('CreateKey', {

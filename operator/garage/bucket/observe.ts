@@ -12,7 +12,7 @@ import type { BucketInfo } from '../admin/types.js';
 import { askKey, asksOfBucket, asksOfKey, hasSay } from '../asks.js';
 import { isOlder } from '../common.js';
 import { checkGrant, connect, type Connection } from '../connection.js';
-import type { Ask } from '../rights.js';
+import { type Ask, type Counterpart, counterpartOf } from '../rights.js';
 
 /** A restore from backup drops the status, and the alias alone may since name another bucket. */
 export const BUCKET_ID_ANNOTATION = 'glance-operator/bucket-id';
@@ -23,7 +23,7 @@ export interface Sight extends Connection {
   /** The GarageBucket that has the better claim to it. */
   readonly rival?: GarageBucketResource;
   readonly asks: readonly Ask[];
-  readonly theirs: readonly Ask[];
+  readonly theirs: Counterpart;
   readonly localAliases: readonly (Ask & { readonly alias: string })[];
   readonly servesRoutes: boolean;
 }
@@ -76,7 +76,7 @@ export async function look(bucket: GarageBucketResource, view: View): Promise<Si
     info,
     rival: info && rivalOf(view, bucket, info.id),
     asks: asksOfBucket(view, bucket),
-    theirs: info ? askedByKeys(view, info) : [],
+    theirs: info ? askedByKeys(view, info) : { asks: [], recorded: [] },
     localAliases: (bucket.spec.localAliases ?? []).map(({ keyRef, alias }) => ({
       ...askKey(view, bucket, { name: keyRef }, {}),
       alias,
@@ -85,16 +85,17 @@ export async function look(bucket: GarageBucketResource, view: View): Promise<Si
   };
 }
 
-function askedByKeys(view: View, info: BucketInfo): Ask[] {
+function askedByKeys(view: View, info: BucketInfo): Counterpart {
   const hasRights = ({ status }: GarageKeyResource) =>
     info.keys.some(({ accessKeyId }) => accessKeyId === status?.keyId) ||
     (status?.buckets ?? []).some(({ bucketId }) => bucketId === info.id);
-  return view
-    .list(KEY, hasRights, 'everywhere')
-    .filter((key) => hasSay(view, key))
-    .flatMap((key) =>
-      asksOfKey(view, key, [info])
-        .filter(({ subject }) => subject)
-        .map((ask) => ({ ...ask, subject: key.status?.keyId })),
-    );
+  const keys = view.list(KEY, hasRights, 'everywhere').filter((key) => hasSay(view, key));
+  return counterpartOf(
+    info.id,
+    keys.map((key) => ({
+      id: key.status?.keyId,
+      asks: asksOfKey(view, key, [info]),
+      record: key.status?.managedBucketGrants,
+    })),
+  );
 }

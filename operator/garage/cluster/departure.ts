@@ -4,9 +4,10 @@
  */
 import type { MemberStatus } from '../../../crds/garage/index.js';
 import type { AdminApi } from '../admin/api.js';
+import { blockWorkOf } from './blocks.js';
 import { TOPOLOGY } from './layout.js';
 import { labelOf, type Member, NODE_ID_ANNOTATION, type Scene } from './members.js';
-import { isDraining } from './survey.js';
+import { isDraining, storageIdsOf } from './survey.js';
 
 /** A worker that has just been given work still shows as idle. */
 const QUIET_MS = 5000;
@@ -16,11 +17,6 @@ export interface Handover {
   readonly quietSince?: number;
   readonly waitingFor?: readonly { readonly id: string; readonly missing: number }[];
   readonly done?: boolean;
-}
-
-interface Worker {
-  readonly name: string;
-  readonly state: unknown;
 }
 
 /** For a node that needs no drain: one that is made again at once, or that never had a role. */
@@ -50,9 +46,7 @@ export function planDepartures(scene: Scene): Member[] {
   const id = `hand over blocks for layout ${overview.layout.version}`;
   const { value, error } = results.get(id) ?? {};
   const last = value as Handover | undefined;
-  const heirs = overview.layout.roles
-    .filter(({ capacity }) => capacity !== null)
-    .map((role) => role.id);
+  const heirs = storageIdsOf(overview.layout);
   draft.actions.push({ id, run: () => (last?.done ? last : continueHandover(api, heirs, last)) });
   draft.recheckAfterMs = 1000;
 
@@ -88,8 +82,7 @@ export async function continueHandover(
 }
 
 async function backlogOf(api: AdminApi, id: string): Promise<{ id: string; missing: number }[]> {
-  const workers = await api.on<Worker[]>(id, 'ListWorkers', {});
-  const errors = await api.on<{ refcount: number }[]>(id, 'ListBlockErrors');
+  const { workers, errors } = await blockWorkOf(api, id);
   // The queue's length is no measure, as it also counts checks that are not due yet.
   const isBusy = workers.some(
     ({ name, state }) =>

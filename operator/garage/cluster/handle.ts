@@ -81,7 +81,7 @@ export function planHandle(
 }
 
 function report(
-  draft: Draft,
+  draft: Draft<GarageClusterResource>,
   remote: { survey: Survey } | { cluster: GarageClusterResource },
 ): Obstacle | undefined {
   if ('cluster' in remote) {

@@ -4,7 +4,7 @@ import { labelOf, type Member, namesOf, type Scene } from './members.js';
 import { isMeshed } from './mesh.js';
 import { type Intent, type Refusal, shortfallOf } from './roles.js';
 import { applyLayout, foreignIn } from './staging.js';
-import { isDraining, isUp } from './survey.js';
+import { isDraining, isUp, storageIdsOf } from './survey.js';
 
 export const TOPOLOGY = 'StorageTopologyReady';
 
@@ -116,11 +116,9 @@ function unfinished(scene: Scene): Refusal | undefined {
 /** Garage waits for every node to acknowledge a layout, even one that has been given up. */
 function skipDeadNodes({ draft, api, overview }: Scene): void {
   const { layout, history, peers } = overview;
-  const stores = (id: string) =>
-    layout.roles.some((role) => role.id === id && role.capacity !== null);
   const down = peers.filter((peer) => !peer.isUp);
   if (!isDraining(overview) || history.minAck >= layout.version) return;
-  if (down.length === 0 || down.some(({ id }) => stores(id))) return;
+  if (down.length === 0 || down.some(({ id }) => storageIdsOf(layout).includes(id))) return;
   // Without `allowMissingData`, the move still ends only once a quorum has every partition.
   const body = { version: layout.version, allowMissingData: false };
   draft.actions.push(action('skip dead nodes', () => api.post('ClusterLayoutSkipDeadNodes', body)));

@@ -2,7 +2,7 @@
 import { conditionOf } from '../../controller.js';
 import type { Draft } from '../../draft.js';
 import { ATTRIBUTE_REASONS, ATTRIBUTES } from '../node/claims.js';
-import type { Member, Seat } from './members.js';
+import { type Member, namesOf, type Scene, type Seat } from './members.js';
 import { isReady } from './status.js';
 import type { Survey } from './survey.js';
 
@@ -46,6 +46,29 @@ export function reportNodes(
   if (members.length === 0)
     return draft.fail(NODES_READY, 'NoNodes', 'no GarageNode names this cluster');
   return draft.pass(NODES_READY, 'AllReady', 'every node is connected and has its role');
+}
+
+/** Both conditions are True while something is amiss. */
+export function reportGateways({ draft, members }: Scene, tombstones: readonly string[]): void {
+  const gateways = members.filter(({ node, leaving }) => node.spec.gateway && !leaving);
+  const roleless = gateways.filter(({ role }) => !role);
+  draft.status.pendingGatewayTombstones = tombstones;
+  const report = (type: string, reason: string, problem: string | false) => {
+    if (problem) draft.pass(type, reason, problem);
+    else if (gateways.length > 0 || conditionOf(draft.resource, type))
+      draft.fail(type, 'InOrder', 'the gateways and their roles match');
+  };
+  report(
+    'GatewayLayoutDegraded',
+    'GatewayWithoutRole',
+    roleless.length > 0 && `without a role, ${namesOf(roleless)} would refuse every key`,
+  );
+  report(
+    'GatewayTombstones',
+    'StaleRoles',
+    tombstones.length > 0 &&
+      `no gateway has the identity of ${tombstones.map((id) => id.slice(0, 16)).join(', ')}; set layoutManagement.autoApply to remove such roles`,
+  );
 }
 
 export function reportVolumeAttributes(draft: Draft, seats: readonly Seat[]): void {

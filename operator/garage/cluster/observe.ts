@@ -16,6 +16,7 @@ import { type Children, conditionOf, type View, type World } from '../../control
 import type { AdminApi } from '../admin/api.js';
 import { randomFor, readSecrets, type Results } from '../common.js';
 import { apiOf, labelled, type Pod, podsOf, type StatefulSet } from '../pods.js';
+import { type BlockReport, blocksProbe } from './blocks.js';
 import type { Seat } from './members.js';
 import { type Survey, survey } from './survey.js';
 
@@ -31,6 +32,8 @@ export interface Observation {
   readonly seats: readonly Seat[];
   /** Absent until the present pods have been asked. */
   readonly survey?: Survey;
+  /** Absent until the nodes of the present layout have been asked. */
+  readonly blocks?: BlockReport;
   /** Why a `zoneFrom` could not be read. */
   readonly zoneError?: string;
   /** Pods and StatefulSets, which may still name an older config. */
@@ -58,6 +61,9 @@ export async function observeStorage(
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true }));
   const seats = await Promise.all(nodes.map((node) => seatOf(view, node, pods, workloads)));
   const zones = zonesOf(seats, view, world);
+  const surveyed = surveyOf(cluster, seats, world);
+  const overview = surveyed?.overview;
+  const api = seats.find(({ node }) => node.metadata.name === overview?.via)?.api;
 
   const { admin, network, monitoring } = cluster.spec;
   const credentialsNames = children.all
@@ -73,7 +79,8 @@ export async function observeStorage(
     ...{ children, results, clusterDomain, credentialsNames },
     seats: seats.map((seat) => ({ zone: zones?.byName.get(seat.node.metadata.name), ...seat })),
     zoneError: zones?.error,
-    survey: surveyOf(cluster, seats, world),
+    survey: surveyed,
+    blocks: overview && api && world.probe(blocksProbe(api, overview)),
     users: [...pods, ...workloads],
     sources: await readSecrets(view, [...refs.map((ref) => ref?.name), ...credentialsNames]),
     randomSecret: randomFor(cluster),

@@ -10,6 +10,7 @@ import { Draft } from '../../draft.js';
 import { isOfKind } from '../../workloads/state.js';
 import { failureOf, findingsOf, reportLater, reportSuspension } from '../common.js';
 import { ADMIN_API_READY } from '../connection.js';
+import { UNKNOWN_BLOCKS } from './blocks.js';
 import {
   FACTOR_ANNOTATION,
   inForce,
@@ -21,7 +22,7 @@ import { departureWithoutDrain, planDepartures } from './departure.js';
 import { planLayout, TOPOLOGY } from './layout.js';
 import { type Member, memberOf, type Scene } from './members.js';
 import { introductions, steerTraffic, tuneWorkers } from './mesh.js';
-import { reportNodes, reportVolumeAttributes } from './nodes.js';
+import { reportGateways, reportNodes, reportVolumeAttributes } from './nodes.js';
 import type { Observation } from './observe.js';
 import { intentOf, type Refusal } from './roles.js';
 import { backlogOf, planRollout } from './rollout.js';
@@ -92,12 +93,17 @@ function tend(
   const departureOf = (member: Member): MemberStatus['departure'] =>
     cluster.status?.members?.find(({ uid }) => uid === member.node.metadata.uid)?.departure ??
     (drained.includes(member) ? 'Drained' : departureWithoutDrain(member, scene !== undefined));
-  Object.assign(draft.status, countsOf(members, overview), {
-    members: members.map((member) => ({
-      ...memberStatusOf(member, overview),
-      departure: departureOf(member),
-    })),
-  });
+  Object.assign(
+    draft.status,
+    countsOf(members, overview),
+    scene ? observed.blocks : UNKNOWN_BLOCKS,
+    {
+      members: members.map((member) => ({
+        ...memberStatusOf(member, overview),
+        departure: departureOf(member),
+      })),
+    },
+  );
 }
 
 function tendLayout(scene: Scene, surplus: Refusal | undefined): Member[] {
@@ -111,7 +117,7 @@ function tendLayout(scene: Scene, surplus: Refusal | undefined): Member[] {
 
   const intent = intentOf(scene);
   const refusal = reportScaleDown(draft, surplus ?? intent.refusal);
-  draft.status.pendingGatewayTombstones = intent.tombstones;
+  reportGateways(scene, intent.tombstones);
   // Traffic leaves a node before its role does.
   draft.actions.unshift(...steerTraffic(scene, planLayout(scene, intent, refusal)));
   tuneWorkers(scene);

@@ -14,7 +14,7 @@ import { action, newScope } from '../common.js';
 import { isRunning, type Pod } from '../pods.js';
 import { labelOf, type Member, namesOf, type Scene } from './members.js';
 import { isMeshed } from './mesh.js';
-import { isDraining, isUp } from './survey.js';
+import { isDraining, isUp, storageIdsOf } from './survey.js';
 
 export const ROLLOUT = 'StorageRolloutReady';
 
@@ -86,9 +86,7 @@ export function planRollout(
 
 /** The storage nodes that must be up while `member` is not. */
 function standIns({ overview }: Scene, member: Member): string[] {
-  return overview.layout.roles
-    .filter(({ id, capacity }) => capacity !== null && id !== member.id)
-    .map(({ id }) => id);
+  return storageIdsOf(overview.layout).filter((id) => id !== member.id);
 }
 
 function obstacleTo(scene: Scene, next: Member): string | undefined {

@@ -7,9 +7,9 @@ import {
   type Tier,
 } from '../../../crds/garage/index.js';
 import type { Draft } from '../../draft.js';
-import type { Health, Partition } from '../admin/types.js';
+import type { Health, Layout, Partition } from '../admin/types.js';
 import { labelOf, type Member } from './members.js';
-import { isUp, type Overview } from './survey.js';
+import { isUp, type Overview, storageIdsOf } from './survey.js';
 
 type Status = Partial<GarageClusterStatus>;
 
@@ -98,23 +98,44 @@ function healthOf({ storageNodesUp, ...health }: Health): Status['health'] {
   };
 }
 
+function stagingOf({ version, roles, stagedRoleChanges, stagedParameters }: Layout): Status {
+  const isStaged = stagedRoleChanges.length > 0 || Boolean(stagedParameters);
+  const ids = stagedRoleChanges.map(({ id }) => id);
+  const before = roles.filter(({ id }) => ids.includes(id));
+  const after = stagedRoleChanges.flatMap((change) => ('remove' in change ? [] : change));
+  const isIn = (among: readonly { id: string }[], id: string) =>
+    among.some((role) => role.id === id);
+  const layoutPreview = {
+    nodesAdded: ids.filter((id) => isIn(after, id) && !isIn(before, id)),
+    nodesModified: ids.filter((id) => isIn(after, id) && isIn(before, id)),
+    nodesRemoved: ids.filter((id) => !isIn(after, id)),
+    zonesAffected: [...new Set([...before, ...after].map(({ zone }) => zone))].sort(),
+  };
+  return {
+    stagedRoles: ids.length,
+    stagedLayoutVersion: isStaged ? version + 1 : undefined,
+    layoutPreview: isStaged ? layoutPreview : undefined,
+  };
+}
+
 /** What is the same for a handle: the health and the layout, in the status and as conditions. */
 export function reportOverview(
-  draft: Draft,
+  draft: Draft<GarageClusterResource>,
   overview: Overview,
   members: readonly Member[] = [],
 ): void {
   const { layout, history, health, peers } = overview;
-  const stores = (id: string) =>
-    layout.roles.some((role) => role.id === id && role.capacity !== null);
+  const stores = storageIdsOf(layout);
   const disks = peers.flatMap(({ id, dataPartition }) =>
-    stores(id) && dataPartition ? dataPartition : [],
+    stores.includes(id) && dataPartition ? dataPartition : [],
   );
   const sum = (field: keyof Partition) => disks.reduce((total, disk) => total + disk[field], 0);
   const down = layout.roles
     .filter(({ id }) => !isUp(overview, id))
     .map(({ id }) => labelOf(members, id));
   Object.assign(draft.status, {
+    // Garage has no id for a cluster.
+    clusterId: draft.resource.status?.clusterId ?? stores.toSorted()[0],
     health: healthOf(health),
     buildInfo: { version: peers.find((peer) => peer.garageVersion)?.garageVersion ?? undefined },
     storageStats: {
@@ -125,7 +146,7 @@ export function reportOverview(
       healthyPartitions: health.partitionsAllOk,
     },
     layoutVersion: layout.version,
-    stagedRoles: layout.stagedRoleChanges.length,
+    ...stagingOf(layout),
     layoutHistory: { ...history, versions: [...history.versions] },
     drainingNodes: peers.filter(({ draining }) => draining).length,
     unreachablePeers: down,

@@ -93,6 +93,11 @@ export function isUp({ peers }: Pick<Sighting, 'peers'>, id: string | undefined)
   return peers.some((peer) => peer.id === id && peer.isUp);
 }
 
+/** The nodes whose role is not a gateway's. */
+export function storageIdsOf({ roles }: Layout): string[] {
+  return roles.filter(({ capacity }) => capacity !== null).map(({ id }) => id);
+}
+
 /** Whether data is still moving from an older layout to the current one. */
 export function isDraining({ history, layout }: Overview): boolean {
   // The two are read separately, and a change may have come in between.

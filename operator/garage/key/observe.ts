@@ -9,13 +9,13 @@ import type { View } from '../../controller.js';
 import type { KeyInfo, ListedBucket } from '../admin/types.js';
 import { asksOfBucket, asksOfKey, follow, hasSay } from '../asks.js';
 import { checkGrant, connect, type Connection, Obstacle } from '../connection.js';
-import type { Ask } from '../rights.js';
+import { type Ask, type Counterpart, counterpartOf } from '../rights.js';
 import { identify, type Identity, rivalOf } from './identity.js';
 
 export interface Sight extends Connection {
   readonly identity: Identity;
   readonly asks: readonly Ask[];
-  readonly theirs: readonly Ask[];
+  readonly theirs: Counterpart;
   readonly bucket?: KeySecretProps['bucket'];
 }
 
@@ -25,7 +25,7 @@ export async function look(key: GarageKeyResource, view: View): Promise<Sight> {
   const connection = await connect(view, key);
   const identity = await identify(view, key, connection);
   const { info } = identity;
-  if (!info) return { ...connection, identity, asks: [], theirs: [] };
+  if (!info) return { ...connection, identity, asks: [], theirs: { asks: [], recorded: [] } };
   const rival = rivalOf(view, key, info.accessKeyId);
   if (rival)
     throw new Obstacle('KeyClaimed', `${idOf(rival)} already manages the key ${info.accessKeyId}`);
@@ -41,20 +41,21 @@ export async function look(key: GarageKeyResource, view: View): Promise<Sight> {
   return { ...connection, identity, asks, theirs, bucket: onlyBucketOf(view, key, listed) };
 }
 
-function askedByBuckets(view: View, key: GarageKeyResource, info: KeyInfo): Ask[] {
+function askedByBuckets(view: View, key: GarageKeyResource, info: KeyInfo): Counterpart {
   // With `allBuckets`, any new bucket should wake the key.
   const concerns = ({ status }: GarageBucketResource) =>
     key.spec.allBuckets !== undefined ||
     info.buckets.some(({ id }) => id === status?.bucketId) ||
     (status?.keys ?? []).some(({ keyId }) => keyId === info.accessKeyId);
-  return view
-    .list(BUCKET, concerns, 'everywhere')
-    .filter((bucket) => hasSay(view, bucket))
-    .flatMap((bucket) =>
-      asksOfBucket(view, bucket)
-        .filter(({ subject }) => subject === info.accessKeyId)
-        .map((ask) => ({ ...ask, subject: bucket.status?.bucketId })),
-    );
+  const buckets = view.list(BUCKET, concerns, 'everywhere').filter((each) => hasSay(view, each));
+  return counterpartOf(
+    info.accessKeyId,
+    buckets.map((bucket) => ({
+      id: bucket.status?.bucketId,
+      asks: asksOfBucket(view, bucket),
+      record: bucket.status?.managedKeyGrants,
+    })),
+  );
 }
 
 function onlyBucketOf(

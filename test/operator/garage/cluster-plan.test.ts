@@ -143,3 +143,21 @@ test('a new factor reaches no config, and a condition names it', () => {
   ).toContain('replication_factor = 3');
   expect(findingIn(plan, 'FeaturesSupported').message).toContain('factor migration');
 });
+
+test('a gateway without a role is named, and so is a role without a gateway', () => {
+  const plan = planAfter(({ resource, seats, overview }) => {
+    const [gateway] = seatsOf(cluster({ storage: { replicas: 0 }, gateway: { replicas: 1 } }));
+    resource.spec.gateway = { replicas: 1 };
+    seats.push(gateway);
+    overview.layout.roles.push({ id: 'gone', capacity: null, tags: ['cluster:garage/store'] });
+  });
+  const alarm = (text: string) => ({ status: 'True', message: expect.stringContaining(text) });
+  expect(findingIn(plan, 'GatewayLayoutDegraded')).toMatchObject(alarm('garage-gateway-0'));
+  expect(findingIn(plan, 'GatewayTombstones')).toMatchObject(alarm('gone'));
+  expect(
+    findingIn(
+      planAfter(() => {}),
+      'GatewayTombstones',
+    ),
+  ).toBeUndefined();
+});

@@ -1,8 +1,11 @@
 // A cluster's plans and actions against real Garage processes. Kubernetes' side is plain data here;
 // test/e2e/garage.test.ts has real pods.
 import { randomBytes } from 'node:crypto';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { LOSS_ANNOTATION } from '../../../crds/garage/index.js';
+import { reportBlocks } from '../../../operator/garage/cluster/blocks.js';
 import { NODE_ID_ANNOTATION } from '../../../operator/garage/cluster/members.js';
 import { planStorage } from '../../../operator/garage/cluster/plan.js';
 import { survey } from '../../../operator/garage/cluster/survey.js';
@@ -85,9 +88,16 @@ test("three nodes meet, leave another's staged change alone, and replace a lost 
     roles: [{ id: garages[1].id, zone: 'theirs', capacity: 1e9, tags: [] }],
   });
   resource.spec.defaultNodeTags = ['ours'];
-  expect(findingIn(await until('ForeignChangesStaged')).message).toContain(
-    garages[1].id.slice(0, 16),
-  );
+  const held = await until('ForeignChangesStaged');
+  expect(findingIn(held).message).toContain(garages[1].id.slice(0, 16));
+  expect(held.status).toMatchObject({
+    clusterId: garages.map(({ id }) => id).sort()[0],
+    stagedLayoutVersion: 2,
+    layoutPreview: {
+      ...{ nodesAdded: [], nodesModified: [garages[1].id], nodesRemoved: [] },
+      zonesAffected: ['default', 'theirs'],
+    },
+  });
   expect(await api.get('GetClusterLayout')).toMatchObject({
     version: 1,
     stagedRoleChanges: [{ zone: 'theirs' }],
@@ -147,3 +157,28 @@ test('a node with the only copy of its blocks may go only once the other has the
     expect(await garages[0].s3(key, 'GET', `/images/${index}`)).toEqual({ status: 200, text });
   }
 }, 300_000);
+
+test('a block that is lost is counted and named, unless a node does not answer', async () => {
+  const [garage] = (await startCluster(1, { replication: { factor: 1 } })).garages;
+  const report = (...others: string[]) => reportBlocks(garage.api, [garage.id, ...others]);
+  await garage.s3(
+    await bucketWithKey(garage),
+    'PUT',
+    '/images/a',
+    randomBytes(8000).toString('hex'),
+  );
+  expect(await report()).toMatchObject({ blockErrors: 0, blockErrorDetails: undefined });
+
+  const files = readdirSync(garage.dataFolder, { recursive: true });
+  const file = files.find((name) => /[0-9a-f]{64}/.test(name));
+  rmSync(join(garage.dataFolder, file));
+  await garage.api.on('self', 'LaunchRepairOperation', { repairType: 'blocks' });
+  await eventually(async () =>
+    expect(await report()).toMatchObject({
+      blockErrors: 1,
+      blockErrorDetails: { topErrors: [{ blockHash: /[0-9a-f]{64}/.exec(file)[0] }] },
+    }),
+  );
+  expect((await report()).resyncQueueLength).toBeGreaterThan(0);
+  expect(await report('0'.repeat(64))).toEqual({});
+});

@@ -1,0 +1,65 @@
+/** How far the nodes are behind with their blocks. */
+import type { GarageClusterStatus } from '../../../crds/garage/index.js';
+import { digest } from '../../../stacks/fields.js';
+import type { Probe } from '../../controller.js';
+import type { AdminApi } from '../admin/api.js';
+import type { BlockError, Worker } from '../admin/types.js';
+import { RECHECK_MS } from '../common.js';
+import { type Overview, storageIdsOf } from './survey.js';
+
+export type BlockReport = Pick<
+  GarageClusterStatus,
+  'resyncQueueLength' | 'blockErrors' | 'blockErrorDetails'
+>;
+
+export const UNKNOWN_BLOCKS: BlockReport = {
+  resyncQueueLength: undefined,
+  blockErrors: undefined,
+  blockErrorDetails: undefined,
+};
+
+const LISTED = 5;
+
+/** The nodes that hold blocks: under this layout, or under one that is still draining. */
+function holdersIn({ layout, peers }: Overview): string[] {
+  return [...storageIdsOf(layout), ...peers.filter(({ draining }) => draining).map(({ id }) => id)];
+}
+
+export async function blockWorkOf(api: AdminApi, id: string) {
+  const [workers, errors] = await Promise.all([
+    api.on<Worker[]>(id, 'ListWorkers', {}),
+    api.on<BlockError[]>(id, 'ListBlockErrors'),
+  ]);
+  return { workers, errors };
+}
+
+/** Gives no figures unless every node answers, since a part of the sum could pass for good news. */
+export async function reportBlocks(api: AdminApi, ids: readonly string[]): Promise<BlockReport> {
+  const nodes = await Promise.all(ids.map((id) => blockWorkOf(api, id))).catch(() => []);
+  if (nodes.length === 0) return UNKNOWN_BLOCKS;
+
+  // A node's resync workers share one queue.
+  const queues = nodes.map(
+    ({ workers }) => workers.find(({ name }) => name.startsWith('Block resync'))?.queueLength ?? 0,
+  );
+  const errors = nodes.flatMap((node) => node.errors).sort((a, b) => a.errorCount - b.errorCount);
+  const worst = [...new Map(errors.map(({ blockHash, errorCount }) => [blockHash, errorCount]))];
+  const topErrors = worst
+    .map(([blockHash, errorCount]) => ({ blockHash, errorCount }))
+    .sort((a, b) => b.errorCount - a.errorCount || a.blockHash.localeCompare(b.blockHash))
+    .slice(0, LISTED);
+  return {
+    resyncQueueLength: queues.reduce((sum, length) => sum + length, 0),
+    blockErrors: worst.length,
+    blockErrorDetails: worst.length > 0 ? { count: worst.length, topErrors } : undefined,
+  };
+}
+
+export function blocksProbe(api: AdminApi, overview: Overview): Probe<BlockReport> {
+  const ids = holdersIn(overview);
+  return {
+    id: `blocks ${api.url} ${digest([ids, overview.health.storageNodesUp])}`,
+    call: () => reportBlocks(api, ids),
+    nextInMs: () => RECHECK_MS,
+  };
+}
