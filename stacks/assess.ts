@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Child, idOf } from '../constructs/child.js';
 import type { KubeObject } from '../crds/object.js';
+import { valueAt } from '../crds/schema/path.js';
 import { matchesReceipt, type Receipt, type Receipts } from './drift.js';
-import { fieldAt } from './fields.js';
 import { fingerprintOf, writtenFingerprint } from './manifest.js';
 import {
   controllerOf,
@@ -116,7 +116,7 @@ export function needsReplacing(child: Child, live: KubeObject): boolean {
   return (
     writtenFingerprint(live) !== fingerprintOf(child) &&
     (child.replaceOn ?? []).some(
-      (path) => !isDeepStrictEqual(fieldAt(live, path), fieldAt(child.manifest, path)),
+      (path) => !isDeepStrictEqual(valueAt(live, path), valueAt(child.manifest, path)),
     )
   );
 }

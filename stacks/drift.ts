@@ -1,6 +1,7 @@
 import type { Child } from '../constructs/child.js';
 import type { KubeObject } from '../crds/object.js';
-import { digest, fieldAt, isRecord } from './fields.js';
+import { isRecord, valueAt } from '../crds/schema/path.js';
+import { digest } from './fields.js';
 import { fingerprintOf, writtenFingerprint, yieldedFields } from './manifest.js';
 import type { Owner } from './ownership.js';
 
@@ -83,8 +84,8 @@ function leaves(set: Record<string, unknown>, value: unknown, path: string): [st
 /** Takes one step of a FieldsV1 path: `f:` a field, `k:` a list item by key, `v:` a set's value. */
 function follow(value: unknown, step: string): unknown {
   const argument = step.slice(2);
-  if (step.startsWith('f:')) return fieldAt(value, [argument]);
+  if (step.startsWith('f:')) return valueAt(value, [argument]);
   if (!step.startsWith('k:') || !Array.isArray(value)) return argument;
   const key = Object.entries(JSON.parse(argument) as Record<string, unknown>);
-  return value.find((item) => key.every(([field, wanted]) => fieldAt(item, [field]) === wanted));
+  return value.find((item) => key.every(([field, wanted]) => valueAt(item, [field]) === wanted));
 }

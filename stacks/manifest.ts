@@ -1,6 +1,7 @@
 import type { Child, FieldPath } from '../constructs/child.js';
 import type { KubeObject } from '../crds/object.js';
-import { digest, fieldAt, withField } from './fields.js';
+import { valueAt } from '../crds/schema/path.js';
+import { digest, withField } from './fields.js';
 import { marksOf, type Owner } from './ownership.js';
 
 const FINGERPRINT = 'glance-operator/fingerprint';
@@ -57,7 +58,7 @@ export function manifestToWrite(child: Child, owner: Owner, live?: KubeObject): 
     },
   };
   return yieldedFields(child).reduce((manifest, path) => {
-    const value = fieldAt(live, path);
+    const value = valueAt(live, path);
     return value === undefined ? manifest : withField(manifest, path, value);
   }, marked);
 }

@@ -1,7 +1,8 @@
 import { idOf } from '../constructs/child.js';
 import type { KubeObject } from '../crds/object.js';
+import { valueAt } from '../crds/schema/path.js';
 import type { LiveObjects, Work, Write } from './assess.js';
-import { fieldAt, withField } from './fields.js';
+import { withField } from './fields.js';
 import { manifestToWrite, providerAnnotations } from './manifest.js';
 import { isOurs, type Owner } from './ownership.js';
 import { type Entry, resourceName, typeToken, urnOf } from './run/checkpoint.js';
@@ -56,7 +57,7 @@ function updateEntry(entry: Entry, live: KubeObject, write: Write): Entry[] {
   if (live.kind === 'Secret') return write.cause === 'change' ? [{ ...entry, protect: true }] : [];
   // Else a yielded field would look changed by its defaults, and an immutable one ask for a replacement.
   const inputs = (write.child.yields ?? []).reduce(
-    (before, path) => withField(before, path, fieldAt(live, path)),
+    (before, path) => withField(before, path, valueAt(live, path)),
     entry.inputs ?? {},
   );
   return [{ ...entry, inputs, protect: true, outputs: { ...live, __inputs: inputs } }];

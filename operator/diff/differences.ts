@@ -1,6 +1,6 @@
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
-import { isRecord } from '../../stacks/fields.js';
+import { isRecord } from '../../crds/schema/path.js';
 import { mask } from '../../stacks/mask.js';
 import type { DataObject } from '../workloads/objects.js';
 

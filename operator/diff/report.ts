@@ -1,7 +1,8 @@
 import { idOf } from '../../constructs/child.js';
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
-import { digest, fieldAt } from '../../stacks/fields.js';
+import { valueAt } from '../../crds/schema/path.js';
+import { digest } from '../../stacks/fields.js';
 import type { Step } from '../../stacks/preview/previewer.js';
 import type { Volume } from '../workloads/objects.js';
 import { dataDifferences, differences } from './differences.js';
@@ -51,7 +52,7 @@ function describeStep({ id, operation, before, after }: Step): string[] {
 function restartsPods({ before, after, operation }: Step): boolean {
   if (!before || !runsPods(before)) return false;
   if (operation === 'replace') return true;
-  return !!after && digest(fieldAt(before, TEMPLATE)) !== digest(fieldAt(after, TEMPLATE));
+  return !!after && digest(valueAt(before, TEMPLATE)) !== digest(valueAt(after, TEMPLATE));
 }
 
 /** Config is immutable and named after its content, so a change shows as a volume's new source. */
@@ -69,7 +70,7 @@ function describeConfig({ before, rehearsal: { children: after } }: Forecast): s
 /** The id of each ConfigMap and Secret that long-running pods mount, by volume. */
 function mountsOf(workload: KubeObject | undefined): Map<string, string> {
   if (!workload || !runsPods(workload)) return new Map();
-  const volumes = (fieldAt(workload, [...TEMPLATE, 'spec', 'volumes']) ?? []) as Volume[];
+  const volumes = (valueAt(workload, [...TEMPLATE, 'spec', 'volumes']) ?? []) as Volume[];
   const { namespace } = workload.metadata;
   return new Map(
     volumes.map(({ name: volume, configMap, secret }) => {

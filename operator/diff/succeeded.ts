@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { KubeObject } from '../../crds/object.js';
-import { fieldAt } from '../../stacks/fields.js';
+import { valueAt } from '../../crds/schema/path.js';
 
 /** A manifest as it would read once its own controller had done all that it asks. */
 export function succeeded(
@@ -15,7 +15,7 @@ export function succeeded(
     status: 'True',
     lastTransitionTime: time,
   }));
-  const replicas = fieldAt(manifest, ['spec', 'replicas']);
+  const replicas = valueAt(manifest, ['spec', 'replicas']);
   const status = {
     observedGeneration: generation + 1,
     conditions,

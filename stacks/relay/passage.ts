@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { type FieldPath, idOf } from '../../constructs/child.js';
 import type { Kind } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
+import { valueAt } from '../../crds/schema/path.js';
 import { type ApiClient, objectPath } from '../api/client.js';
 import { ApiError, messageOf } from '../api/errors.js';
 import type { Request, Response } from '../api/transport.js';
-import { fieldAt } from '../fields.js';
 
 /** One thing that a run may do. */
 export interface Permit {
@@ -70,7 +70,7 @@ export class Passage {
     // Pulumi goes by name, and the name may have passed to another object since we looked.
     const live = await this.client.get(kind, object.metadata);
     const moved = (path: FieldPath) =>
-      !isDeepStrictEqual(fieldAt(live, path), fieldAt(object, path));
+      !isDeepStrictEqual(valueAt(live, path), valueAt(object, path));
     if ([['metadata', 'uid'], ...repeats].some(moved)) {
       return failure(409, `someone else changed ${idOf(object)} during the run`);
     }

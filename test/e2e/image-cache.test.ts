@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { S3_PORT } from '../../tools/node/neighbours/garage.js';
 import { MiB } from '../../tools/node/openstack.js';
 import { Glance } from './support/glance.js';
-import type { StoredImage } from './support/images.js';
+import { answerTo, type StoredImage } from './support/images.js';
 import { soon, useNamespace } from './support/namespace.js';
 import { relayTo, type Listening } from './support/servers.js';
 
@@ -50,6 +50,15 @@ test('while the store is down, only the cached image is served', async () => {
   store.close();
   await glance.images.expectIntact(second);
   await expect(glance.images.download(first.id)).rejects.toThrow(`${first.id}/file`);
+});
+
+test('a download says that its connection ends with it, so one that fails leaves no client waiting', async () => {
+  const ask = async (path: string) => {
+    const request = await glance.images.open('GET', path, { connection: 'keep-alive' });
+    return (await answerTo(request.end())).destroy().headers.connection;
+  };
+  expect(await ask(`/${second.id}/file`)).toBe('close');
+  expect(await ask(`/${second.id}`)).not.toBe('close');
 });
 
 test('a failing pruner is logged, and leaves the pod Ready', async () => {

@@ -1,15 +1,19 @@
 // The operator as users run it: installed by `pulumi up`, in pods, under its own RBAC.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { DEFAULT_NAMESPACE, LEASE, OPERATOR } from '../../constructs/install/names.js';
+import { BUCKET, CLUSTER, KEY } from '../../crds/garage/index.js';
 import { kinds } from '../../crds/kinds.js';
+import { GARAGE_VERSION } from '../../tools/images/garage.js';
 import { RELEASES } from '../../tools/images/glance.js';
 import { repositoryOf } from '../../tools/images/image.js';
 import { KUBECONFIG } from '../../tools/node/addresses.js';
 import { releaseFields } from '../../tools/node/manifests.js';
 import { run } from '../../tools/setup/step.js';
+import { clusterRef, manifest } from '../crds/garage/resources.js';
 import { recordRequests } from '../support/audit.js';
 import { bootstrapStack } from '../support/bootstrap.js';
 import { Client } from '../support/cluster.js';
+import { conditionIn, untilGone } from '../support/resources.js';
 import { failuresDuring } from './support/client-loop.js';
 import { Glance } from './support/glance.js';
 import { soon, useNamespace } from './support/namespace.js';
@@ -35,6 +39,7 @@ beforeAll(async () => {
   requests = recordRequests({ kubeconfig: KUBECONFIG, client: home });
   stack = await bootstrapStack(KUBECONFIG);
   await stack.pulumi('config', 'set', 'image', `${repositoryOf(OPERATOR)}:dev`);
+  await stack.pulumi('config', 'set', 'kinds', 'glance,garage,site');
   await stack.up();
 });
 
@@ -91,6 +96,30 @@ test("an upgrade loses nothing when the leader's pod is killed in its middle", a
   });
   // db-sync before and after, the three steps between, and one API pod for each release.
   expect(made).toHaveLength(7);
+});
+
+test('a Garage of the older version is converted, and issues a bucket and a key', async () => {
+  const older = { ...CLUSTER, apiVersion: 'garage.rajsingh.info/v1beta1' };
+  const resources = { requests: { cpu: '50m' }, limits: { memory: '512Mi' } };
+  const storage = { metadata: { size: '1Gi' }, data: { size: '1Gi' } };
+  const image = `${repositoryOf('garage')}:v${GARAGE_VERSION}`;
+  const specs = [
+    [older, { image, replicas: 1, replication: { factor: 1 }, resources, storage }],
+    [BUCKET, { clusterRef, lifecycle: { rules: [{ id: 'old', expirationDays: 1 }] } }],
+    [KEY, { clusterRef, allBuckets: { read: true } }],
+  ];
+  for (const [kind, spec] of specs) await kube.create(manifest(kind, spec));
+  for (const [kind] of specs) {
+    await soon(async () =>
+      expect(conditionIn(await kube.get(kind, 'garage'), 'Ready')).toMatchObject({
+        status: 'True',
+      }),
+    );
+  }
+  expect((await kube.get(CLUSTER, 'garage')).spec.storage).toMatchObject({ replicas: 1 });
+  await kube.delete(CLUSTER, 'garage');
+  for (const kind of [BUCKET, KEY]) await kube.delete(kind, 'garage');
+  for (const kind of [CLUSTER, BUCKET, KEY]) await untilGone(kube, kind, 'garage');
 });
 
 test('a second up changes nothing, and a rollout of the operator restarts no Glance pod', async () => {

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
+import { valueAt } from '../../crds/schema/path.js';
 import type { Job } from '../../operator/workloads/objects.js';
 import { resultOf } from '../../operator/workloads/state.js';
-import { fieldAt } from '../../stacks/fields.js';
 import type { Client, KindOf } from '../cluster/client.js';
 import { AUDIT_LOG } from '../cluster/control-plane.js';
 import { RULES_CONFIG_MAP } from '../cluster/stand-ins/controls.js';
@@ -104,7 +104,7 @@ async function installed({ cluster }: Bench): Promise<Tenant> {
 }
 
 async function editReplicas(kube: Client): Promise<number> {
-  const now = fieldAt(await kube.get(kinds.Deployment, 'glance'), ['spec', 'replicas']);
+  const now = valueAt(await kube.get(kinds.Deployment, 'glance'), ['spec', 'replicas']);
   return untilRewritten(kube, () => edit(kube, { deployment: { replicas: now === 1 ? 2 : 1 } }));
 }
 

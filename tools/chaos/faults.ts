@@ -1,6 +1,6 @@
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
-import { fieldAt } from '../../stacks/fields.js';
+import { valueAt } from '../../crds/schema/path.js';
 import { type Client, ignoring } from '../cluster/client.js';
 import type { LocalCluster } from '../cluster/local-cluster.js';
 import { childrenIn, stateOf } from '../rig/glance.js';
@@ -38,7 +38,7 @@ export const FAULTS = {
       oldStates.filter(({ metadata }) => metadata.name === state.metadata.name),
       choice,
     );
-    return kube.patch(kinds.Secret, state.metadata.name, { data: fieldAt(old ?? state, ['data']) });
+    return kube.patch(kinds.Secret, state.metadata.name, { data: valueAt(old ?? state, ['data']) });
   }),
   'delete a child': async ({ kube, witness }, choice) => {
     const child = pick(Object.values(await childrenIn(kube)), choice);

@@ -3,8 +3,8 @@ import { CONFIG_BASE_LABEL } from '../../constructs/config/objects.js';
 import type { GlanceResource } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
+import { valueAt } from '../../crds/schema/path.js';
 import { uses } from '../../operator/workloads/state.js';
-import { fieldAt } from '../../stacks/fields.js';
 import type { Client } from '../cluster/client.js';
 import { childrenIn, GLANCE, stateOf } from '../rig/glance.js';
 
@@ -63,13 +63,13 @@ export function compare(actual: Snapshot, expected: Snapshot): void {
 const MOST_OLD_VERSIONS = 5;
 
 function contentOf(child: KubeObject, owner: KubeObject | undefined): unknown {
-  const { clusterIP, clusterIPs, ...spec } = (fieldAt(child, ['spec']) ?? {}) as Record<
+  const { clusterIP, clusterIPs, ...spec } = (valueAt(child, ['spec']) ?? {}) as Record<
     string,
     unknown
   >;
   return {
     spec,
-    data: fieldAt(child, ['data']),
+    data: valueAt(child, ['data']),
     labels: child.metadata.labels,
     owned: child.metadata.ownerReferences?.map(({ uid }) => uid === owner?.metadata.uid),
     terminating: child.metadata.deletionTimestamp !== undefined,

@@ -8,7 +8,7 @@ Deployment minimal:
     annotations:
       glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
       glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
-      glance-operator/release: '2025.2'
+      glance-operator/release: "2025.2"
   spec:
     containers:
       - name: glance-api
@@ -42,7 +42,7 @@ Deployment minimal:
               fieldRef:
                 fieldPath: status.podIPs
           - name: OS_DEFAULT__HTTP_KEEPALIVE
-            value: 'false'
+            value: "false"
         resources:
           requests:
             cpu: 100m
@@ -143,7 +143,7 @@ Deployment imports:
     annotations:
       glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
       glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
-      glance-operator/release: '2026.1'
+      glance-operator/release: "2026.1"
   spec:
     containers:
       - name: glance-api
@@ -161,14 +161,14 @@ Deployment imports:
           - --http-auto-chunked
           - --http-chunked-input
           - --chunked-input-limit
-          - '68157440'
+          - "68157440"
           - --http-timeout
-          - '900'
+          - "900"
           - --socket-timeout
-          - '900'
+          - "900"
           - --log-master
           - --log-format
-          - '%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))'
+          - "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
           - --http-keepalive=60
           - --eval
           - |
@@ -179,8 +179,9 @@ Deployment imports:
             from glance.wsgi.api import application as glance
 
             def application(environ, start_response):
+                path = environ['PATH_INFO']
                 def start(status, headers, *error):
-                    if 'HTTP_TRANSFER_ENCODING' in environ or os.path.exists('/dev/shm/glance-draining'):
+                    if 'HTTP_TRANSFER_ENCODING' in environ or path.endswith('/file') or os.path.exists('/dev/shm/glance-draining'):
                         headers = [*headers, ('Connection', 'close')]
                     return start_response(status, headers, *error)
                 return glance(environ, start)
@@ -188,9 +189,9 @@ Deployment imports:
           - --lazy-apps
           - --need-app
           - --processes
-          - '2'
+          - "2"
           - --threads
-          - '1'
+          - "1"
           - --die-on-term
         env:
           - name: OS_DATABASE__CONNECTION
@@ -380,7 +381,7 @@ Deployment exposed:
     annotations:
       glance.c5c3.io/db-connection-hash: 5e660df5b4d4c42271ad6e37d629889767915fe60c662e8cdb936806f2650455
       glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
-      glance-operator/release: '2025.2'
+      glance-operator/release: "2025.2"
   spec:
     containers:
       - name: glance-api
@@ -414,7 +415,7 @@ Deployment exposed:
               fieldRef:
                 fieldPath: status.podIPs
           - name: OS_DEFAULT__HTTP_KEEPALIVE
-            value: 'false'
+            value: "false"
         resources:
           requests:
             cpu: 100m
@@ -515,7 +516,7 @@ Deployment managed:
     annotations:
       glance.c5c3.io/db-connection-hash: 8e1c921994699b8f1cdd284d83f5868a42eccdd000e7b1d9cd6fac0b17ddfdaa
       glance.c5c3.io/authtoken-hash: 2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b
-      glance-operator/release: '2026.1'
+      glance-operator/release: "2026.1"
   spec:
     containers:
       - name: glance-api
@@ -533,14 +534,14 @@ Deployment managed:
           - --http-auto-chunked
           - --http-chunked-input
           - --chunked-input-limit
-          - '68157440'
+          - "68157440"
           - --http-timeout
-          - '900'
+          - "900"
           - --socket-timeout
-          - '900'
+          - "900"
           - --log-master
           - --log-format
-          - '%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))'
+          - "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
           - --http-keepalive=60
           - --eval
           - |
@@ -551,8 +552,9 @@ Deployment managed:
             from glance.wsgi.api import application as glance
 
             def application(environ, start_response):
+                path = environ['PATH_INFO']
                 def start(status, headers, *error):
-                    if 'HTTP_TRANSFER_ENCODING' in environ or os.path.exists('/dev/shm/glance-draining'):
+                    if 'HTTP_TRANSFER_ENCODING' in environ or path.endswith('/file') or os.path.exists('/dev/shm/glance-draining'):
                         headers = [*headers, ('Connection', 'close')]
                     return start_response(status, headers, *error)
                 return glance(environ, start)
@@ -560,9 +562,9 @@ Deployment managed:
           - --lazy-apps
           - --need-app
           - --processes
-          - '2'
+          - "2"
           - --threads
-          - '1'
+          - "1"
           - --die-on-term
         env:
           - name: OS_DATABASE__CONNECTION
