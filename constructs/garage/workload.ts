@@ -29,6 +29,12 @@ const POD_SECURITY = {
 };
 const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
 
+/**
+ * Garage checks the token of every admin call with Argon2, in a buffer of 19 MiB. A build on glibc
+ * keeps each such buffer, until it is killed for memory, unless it is told to map large ones.
+ */
+export const ALLOCATOR_VARIABLES = { MALLOC_MMAP_THRESHOLD_: String(4 * 2 ** 20) };
+
 export interface GarageWorkloadProps extends NodeProps {
   /** The name of a `GarageCredentials`. */
   readonly credentialsSecretName: string;
@@ -145,6 +151,7 @@ function variablesOf({ cluster, node, credentialsSecretName }: GarageWorkloadPro
   const { level, syslog, journald } = { ...cluster.spec.logging, ...node.spec.logging };
   const plain = {
     GARAGE_CONFIG_FILE: `${PATHS.config}/${CONFIG_FILE}`,
+    ...ALLOCATOR_VARIABLES,
     RUST_LOG: level,
     GARAGE_LOG_TO_SYSLOG: syslog && '1',
     GARAGE_LOG_TO_JOURNALD: journald && '1',

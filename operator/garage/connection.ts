@@ -101,9 +101,7 @@ export async function connect(view: View, resource: Dependent): Promise<Connecti
 
 async function firstToAnswer(candidates: readonly Connection[]): Promise<Connection> {
   try {
-    return await Promise.any(
-      candidates.map((each) => each.api.get('GetClusterHealth').then(() => each)),
-    );
+    return await Promise.any(candidates.map((each) => each.api.ping().then(() => each)));
   } catch (error) {
     throw (error as AggregateError).errors[0];
   }

@@ -36,7 +36,7 @@ export class Tunnels {
 
   #dig(key: string, pod: PodAddress, port: number): Tunnel {
     const expiry = setTimeout(() => this.#fill(key), IDLE_MS).unref();
-    const server = createServer((socket) => {
+    const server = createServer({ noDelay: true }, (socket) => {
       expiry.refresh();
       socket.on('error', () => socket.destroy());
       this.#carry(socket, pod, port).catch((error: unknown) => refuse(socket, pod, error));

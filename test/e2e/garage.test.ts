@@ -1,6 +1,6 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from '@jest/globals';
+import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { BUCKET, CLUSTER, KEY, LOSS_ANNOTATION, NODE } from '../../crds/garage/index.js';
 import { glanceKind } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
@@ -71,6 +71,14 @@ beforeAll(async () => {
     );
     await kube.apply(withSpec(JSON.parse(moved), overrides[written.kind]));
   }
+});
+
+// A node that is killed for memory is back so soon that nothing else would show it.
+afterEach(async () => {
+  const crashes = (await pods()).flatMap(
+    ({ status }) => status.containerStatuses?.[0].lastState.terminated ?? [],
+  );
+  expect(crashes).toEqual([]);
 });
 
 test('the example gives three nodes, a bucket and a key', async () => {

@@ -44,6 +44,11 @@ export class AdminApi {
     return this.#call(operation, query, body);
   }
 
+  /** Whether it answers at all. It sends no token, as Garage spends tens of milliseconds on one. */
+  async ping(): Promise<void> {
+    await exchange('The health check', new URL('/health', this.url).href, {});
+  }
+
   /** Only Garage's own "no such thing" means absence: not a 5xx, and not a proxy's 404. */
   async find<T>(operation: string, query: Query): Promise<T | undefined> {
     try {

@@ -126,7 +126,7 @@ function surveyOf(
   const isCalm = conditionOf(cluster, 'Ready')?.status === 'True';
   return world.probe({
     id: `survey ${digest([cluster.metadata.generation, facts])}`,
-    call: () => survey(apis),
+    call: () => survey(apis, cluster.spec),
     nextInMs: (_result, streak) =>
       (isCalm && streak > 3) || streak > PATIENCE ? CALM_MS : BUSY_MS,
   });

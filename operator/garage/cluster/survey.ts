@@ -1,4 +1,5 @@
 /** What a cluster's nodes say, each asked directly. */
+import type { GarageClusterSpec } from '../../../crds/garage/index.js';
 import { messageOf } from '../../../stacks/api/errors.js';
 import type { AdminApi } from '../admin/api.js';
 import type {
@@ -36,12 +37,15 @@ export interface Survey {
 }
 
 /** Never rejects. Its result stays equal for as long as nothing of interest changes. */
-export async function survey(apis: ReadonlyMap<string, AdminApi>): Promise<Survey> {
+export async function survey(
+  apis: ReadonlyMap<string, AdminApi>,
+  { workers }: Pick<GarageClusterSpec, 'workers'> = {},
+): Promise<Survey> {
   const errors = new Map<string, string>();
   const noting = (name: string) => (error: unknown) => void errors.set(name, messageOf(error));
   const answers = await Promise.all(
     [...apis].map(async ([name, api]) => {
-      const sighting = await sight(api).catch(noting(name));
+      const sighting = await sight(api, workers !== undefined).catch(noting(name));
       return sighting ? [{ name, api, sighting }] : [];
     }),
   );
@@ -59,11 +63,11 @@ export async function survey(apis: ReadonlyMap<string, AdminApi>): Promise<Surve
   return { sightings, errors, overview };
 }
 
-async function sight(api: AdminApi): Promise<Sighting> {
+async function sight(api: AdminApi, isTuned: boolean): Promise<Sighting> {
   const [{ nodeId }, { layoutVersion, nodes }, variables] = await Promise.all([
     api.on<{ nodeId: string }>('self', 'GetNodeInfo'),
     api.get<ClusterStatus>('GetClusterStatus'),
-    api.on<Sighting['variables']>('self', 'GetWorkerVariable', {}),
+    isTuned ? api.on<Sighting['variables']>('self', 'GetWorkerVariable', {}) : {},
   ]);
   const peers = nodes.map(steady).sort((a, b) => a.id.localeCompare(b.id));
   return { id: nodeId, layoutVersion, peers, variables };

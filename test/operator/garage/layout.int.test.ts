@@ -33,7 +33,10 @@ async function startCluster(replicas: number, spec: object) {
   }
 
   async function pass() {
-    const seen = await survey(new Map(seats.map(({ node, api }) => [node.metadata.name, api])));
+    const seen = await survey(
+      new Map(seats.map(({ node, api }) => [node.metadata.name, api])),
+      resource.spec,
+    );
     const plan = planStorage(resource, observationOf(resource, seats, seen, results));
     for (const [index, { inLayout, nodeId }] of plan.status.members.entries()) {
       if (inLayout) seats[index].node.metadata.annotations[NODE_ID_ANNOTATION] = nodeId;

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import aws4 from 'aws4';
 import { garageToml } from '../../../constructs/garage/index.js';
+import { ALLOCATOR_VARIABLES } from '../../../constructs/garage/workload.js';
 import { AdminApi } from '../../../operator/garage/admin/api.js';
 import { freePort, scratchFolder, startServer, succeeds } from '../../../tools/cluster/process.js';
 import { garageTool } from '../../../tools/images/garage.js';
@@ -38,7 +39,12 @@ export async function startGarage(spec: object = {}) {
     name: 'garage',
     command: ['garage', '--config', join(path, 'garage.toml'), 'server'],
     log: join(path, 'log'),
-    env: { PATH: process.env.PATH, GARAGE_RPC_SECRET: RPC_SECRET, GARAGE_ADMIN_TOKEN: TOKEN },
+    env: {
+      ...ALLOCATOR_VARIABLES,
+      PATH: process.env.PATH,
+      GARAGE_RPC_SECRET: RPC_SECRET,
+      GARAGE_ADMIN_TOKEN: TOKEN,
+    },
   });
   const api = new AdminApi(`http://${on(admin)}`, TOKEN);
   await server.until(() => succeeds(() => api.get('GetClusterStatus')));
