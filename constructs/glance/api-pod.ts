@@ -14,8 +14,8 @@ const CONTAINER = 'glance-api';
 const HEALTH_CHECK = { httpGet: { path: '/healthcheck', port: API_PORT } };
 
 const PROBES = {
-  // Up to five minutes to start, and ready within seconds of doing so.
-  startupProbe: { ...HEALTH_CHECK, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150 },
+  // Up to five minutes to start, and ready within a second of doing so.
+  startupProbe: { ...HEALTH_CHECK, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 300 },
   readinessProbe: { ...HEALTH_CHECK, periodSeconds: 15, timeoutSeconds: 10, failureThreshold: 3 },
   // Long transfers can hold every worker, and a restart would cut them. A connection needs none.
   livenessProbe: { tcpSocket: { port: API_PORT }, periodSeconds: 20, timeoutSeconds: 10 },

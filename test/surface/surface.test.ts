@@ -20,7 +20,8 @@ test.each([
   ['crd-fields', crdFields],
   [
     'child-names',
-    async () => (await children()).map((child) => nameOf(child).replace(/-[0-9a-f]{8}$/, '-HASH')),
+    async () =>
+      (await children()).map((child) => nameOf(child).replace(/-[0-9a-f]{8,12}$/, '-HASH')),
   ],
 ])('none of the recorded %s is gone', async (name, read) => {
   const present = new Set((await read()).sort());

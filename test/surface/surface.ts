@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
 import { childrenOf } from '../../constructs/child.js';
 import { renderers } from '../../constructs/families.js';
 import { definitionOf } from '../../crds/definition.js';
@@ -14,6 +15,12 @@ import { CLI } from '../support/operator.js';
 /** Kubernetes' own types, whose insides are not ours to keep. */
 const FOREIGN =
   /\.(affinity|tolerations|topologySpreadConstraints|\w*[sS]ecurityContext|env|envFrom|resources|conditions)$/;
+
+const EXAMPLES = ['examples/garage/garage.yaml', 'examples/site/public.yaml'];
+
+function documentsIn(file: string) {
+  return parseAllDocuments(readFileSync(inCheckout(file), 'utf8')).map((each) => each.toJS());
+}
 
 export function exportedNames(): string[] {
   return ['index', 'pulumi'].flatMap((entry) => {
@@ -64,6 +71,7 @@ export async function children() {
   });
   const objects = [...GOLDEN_NAMES.map(goldenCase), managed]
     .flatMap(({ glance, backends, secrets }) => [glance, ...backends, ...secrets])
+    .concat(EXAMPLES.flatMap(documentsIn))
     .map((object) => ({ object, file: 'surface', lineOf: () => 1 }));
   const loaded = await admitObjects({ objects, problems: [] }, families);
   const settled = settle(loaded, renderers, { namespace: 'openstack' });

@@ -5,7 +5,7 @@ import * as manifests from '../node/manifests.js';
 import { applyAll, edit, GLANCE, holdsFor } from '../rig/glance.js';
 import { OperatorProcess } from '../rig/operator.js';
 import { newNamespace, settled } from './bench.js';
-import type { Row } from './report.js';
+import { type Row, timesOf } from './report.js';
 import { latency } from './timing.js';
 
 export const RELEASES = ['2026.1', '2026.2'] as const;
@@ -36,14 +36,11 @@ export async function measureOnRealNode(report: (row: Row) => void): Promise<voi
     const isDone = (glance: Resource) =>
       glance.metadata.generation === index + 1 && holdsFor(glance, 'Ready');
     const total = await latency(kube, GLANCE, change, isDone);
-    const share = (100 * ((await busy()) - before)) / total;
+    const own = (await busy()) - before;
     report({ work: `Real ${name}, until Ready`, samples: [total], unit: 's' });
-    report({
-      work: "The operator's share of it",
-      samples: [share],
-      unit: '%',
-      target: { limit: 25 },
-    });
+    report({ work: "The pods' share", samples: [total - own], unit: 's' });
+    const target = timesOf(0.25, 'the whole', [total]);
+    report({ work: "The operator's share", samples: [own], unit: 's', target });
     await settled({ kube, operator });
   }
   await operator.stop();

@@ -175,7 +175,7 @@ test('uploads: uWSGI takes a chunk of 64 MiB', () => {
 
 test('probes: start-up is polled often, and liveness needs no worker', () => {
   const { api } = render();
-  expect(api.startupProbe).toMatchObject({ httpGet: { path: '/healthcheck' }, periodSeconds: 2 });
+  expect(api.startupProbe).toMatchObject({ httpGet: { path: '/healthcheck' }, periodSeconds: 1 });
   expect(api.readinessProbe).not.toHaveProperty('initialDelaySeconds');
   expect(api.livenessProbe).toMatchObject({ tcpSocket: { port: 9292 } });
 });

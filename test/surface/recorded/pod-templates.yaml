@@ -80,9 +80,9 @@ Deployment minimal:
           httpGet:
             path: /healthcheck
             port: 9292
-          periodSeconds: 2
+          periodSeconds: 1
           timeoutSeconds: 5
-          failureThreshold: 150
+          failureThreshold: 300
         readinessProbe:
           httpGet:
             path: /healthcheck
@@ -256,9 +256,9 @@ Deployment imports:
           httpGet:
             path: /healthcheck
             port: 9292
-          periodSeconds: 2
+          periodSeconds: 1
           timeoutSeconds: 5
-          failureThreshold: 150
+          failureThreshold: 300
         readinessProbe:
           httpGet:
             path: /healthcheck
@@ -453,9 +453,9 @@ Deployment exposed:
           httpGet:
             path: /healthcheck
             port: 9292
-          periodSeconds: 2
+          periodSeconds: 1
           timeoutSeconds: 5
-          failureThreshold: 150
+          failureThreshold: 300
         readinessProbe:
           httpGet:
             path: /healthcheck
@@ -627,9 +627,9 @@ Deployment managed:
           httpGet:
             path: /healthcheck
             port: 9292
-          periodSeconds: 2
+          periodSeconds: 1
           timeoutSeconds: 5
-          failureThreshold: 150
+          failureThreshold: 300
         readinessProbe:
           httpGet:
             path: /healthcheck
@@ -680,3 +680,531 @@ Deployment managed:
           matchLabels:
             app.kubernetes.io/name: glance
             app.kubernetes.io/instance: managed
+StatefulSet garage-storage-0:
+  metadata:
+    labels:
+      app.kubernetes.io/name: garage
+      app.kubernetes.io/instance: garage
+      app.kubernetes.io/managed-by: garage-operator
+      app.kubernetes.io/component: storage
+      garage.rajsingh.info/cluster: garage
+      garage.rajsingh.info/tier: storage
+      garage.rajsingh.info/node: garage-storage-0
+      glance-operator/serving: "true"
+    annotations: {}
+  spec:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            garage.rajsingh.info/cluster: garage
+    enableServiceLinks: false
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 1000
+      runAsGroup: 1000
+      fsGroup: 1000
+      fsGroupChangePolicy: OnRootMismatch
+      seccompProfile:
+        type: RuntimeDefault
+    containers:
+      - name: garage
+        image: dxflrs/garage:v2.3.0
+        imagePullPolicy: IfNotPresent
+        command:
+          - /garage
+          - server
+        ports:
+          - name: s3
+            containerPort: 3900
+          - name: rpc
+            containerPort: 3901
+          - name: admin
+            containerPort: 3903
+          - name: web
+            containerPort: 3902
+        env:
+          - name: GARAGE_CONFIG_FILE
+            value: /etc/garage/garage.toml
+          - name: MALLOC_MMAP_THRESHOLD_
+            value: "4194304"
+          - name: GARAGE_RPC_SECRET
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: rpc-secret
+          - name: GARAGE_ADMIN_TOKEN
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: admin-token
+        resources:
+          requests:
+            cpu: 100m
+            memory: 256Mi
+          limits:
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+          - name: config
+            mountPath: /etc/garage
+            readOnly: true
+          - name: metadata
+            mountPath: /data/metadata
+          - name: data
+            mountPath: /data/data
+    volumes:
+      - name: config
+        configMap:
+          name: garage-config-401196a28856
+StatefulSet garage-storage-1:
+  metadata:
+    labels:
+      app.kubernetes.io/name: garage
+      app.kubernetes.io/instance: garage
+      app.kubernetes.io/managed-by: garage-operator
+      app.kubernetes.io/component: storage
+      garage.rajsingh.info/cluster: garage
+      garage.rajsingh.info/tier: storage
+      garage.rajsingh.info/node: garage-storage-1
+      glance-operator/serving: "true"
+    annotations: {}
+  spec:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            garage.rajsingh.info/cluster: garage
+    enableServiceLinks: false
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 1000
+      runAsGroup: 1000
+      fsGroup: 1000
+      fsGroupChangePolicy: OnRootMismatch
+      seccompProfile:
+        type: RuntimeDefault
+    containers:
+      - name: garage
+        image: dxflrs/garage:v2.3.0
+        imagePullPolicy: IfNotPresent
+        command:
+          - /garage
+          - server
+        ports:
+          - name: s3
+            containerPort: 3900
+          - name: rpc
+            containerPort: 3901
+          - name: admin
+            containerPort: 3903
+          - name: web
+            containerPort: 3902
+        env:
+          - name: GARAGE_CONFIG_FILE
+            value: /etc/garage/garage.toml
+          - name: MALLOC_MMAP_THRESHOLD_
+            value: "4194304"
+          - name: GARAGE_RPC_SECRET
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: rpc-secret
+          - name: GARAGE_ADMIN_TOKEN
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: admin-token
+        resources:
+          requests:
+            cpu: 100m
+            memory: 256Mi
+          limits:
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+          - name: config
+            mountPath: /etc/garage
+            readOnly: true
+          - name: metadata
+            mountPath: /data/metadata
+          - name: data
+            mountPath: /data/data
+    volumes:
+      - name: config
+        configMap:
+          name: garage-config-401196a28856
+StatefulSet garage-storage-2:
+  metadata:
+    labels:
+      app.kubernetes.io/name: garage
+      app.kubernetes.io/instance: garage
+      app.kubernetes.io/managed-by: garage-operator
+      app.kubernetes.io/component: storage
+      garage.rajsingh.info/cluster: garage
+      garage.rajsingh.info/tier: storage
+      garage.rajsingh.info/node: garage-storage-2
+      glance-operator/serving: "true"
+    annotations: {}
+  spec:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            garage.rajsingh.info/cluster: garage
+    enableServiceLinks: false
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 1000
+      runAsGroup: 1000
+      fsGroup: 1000
+      fsGroupChangePolicy: OnRootMismatch
+      seccompProfile:
+        type: RuntimeDefault
+    containers:
+      - name: garage
+        image: dxflrs/garage:v2.3.0
+        imagePullPolicy: IfNotPresent
+        command:
+          - /garage
+          - server
+        ports:
+          - name: s3
+            containerPort: 3900
+          - name: rpc
+            containerPort: 3901
+          - name: admin
+            containerPort: 3903
+          - name: web
+            containerPort: 3902
+        env:
+          - name: GARAGE_CONFIG_FILE
+            value: /etc/garage/garage.toml
+          - name: MALLOC_MMAP_THRESHOLD_
+            value: "4194304"
+          - name: GARAGE_RPC_SECRET
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: rpc-secret
+          - name: GARAGE_ADMIN_TOKEN
+            valueFrom:
+              secretKeyRef:
+                name: garage-credentials
+                key: admin-token
+        resources:
+          requests:
+            cpu: 100m
+            memory: 256Mi
+          limits:
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+          - name: config
+            mountPath: /etc/garage
+            readOnly: true
+          - name: metadata
+            mountPath: /data/metadata
+          - name: data
+            mountPath: /data/data
+    volumes:
+      - name: config
+        configMap:
+          name: garage-config-401196a28856
+StatefulSet handbook0example:
+  metadata:
+    labels:
+      sites.ecmwf.int/app: site
+      sites.ecmwf.int/id: handbook0example
+      sites.ecmwf.int/name: handbook
+      sites.ecmwf.int/owner: web-team
+      sites.ecmwf.int/space: docs
+      app.kubernetes.io/name: site-handbook0example
+    annotations:
+      glance-operator/site-revision: 8MVMZ8vcw1_7BGnVyeOKbx80PAL3HTVEPz7F3jbU57M
+      sites.ecmwf.int/operator_bound: "true"
+  spec:
+    initContainers:
+      - name: site-initializer
+        image: eccr.ecmwf.int/sites-oss/site-initializer:latest
+        envFrom:
+          - configMapRef:
+              name: handbook0example
+        env:
+          - name: NAMESPACE
+            value: ""
+          - name: KUBERNETES_SERVICE_HOST
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT_HTTPS
+            value: ""
+          - name: KUBERNETES_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_ADDR
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PROTO
+            value: ""
+          - name: MASTER_TOKEN
+            valueFrom:
+              secretKeyRef:
+                name: handbook0example
+                key: MASTER_TOKEN
+        resources:
+          requests:
+            cpu: 100m
+            memory: 64Mi
+          limits:
+            cpu: 100m
+            memory: 64Mi
+        volumeMounts:
+          - name: content
+            mountPath: /srv/site
+            subPath: content
+          - name: files
+            mountPath: /etc/site
+            readOnly: true
+          - name: site-initializer-tmp
+            mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+    containers:
+      - name: site-oauth2
+        image: eccr.ecmwf.int/sites-oss/site-oauth2:latest
+        command:
+          - oauth2-proxy
+          - --config=/etc/site/oauth2.cfg
+          - --alpha-config=/etc/site/alpha-oauth2.cfg
+        ports:
+          - name: http
+            containerPort: 4180
+            protocol: TCP
+        readinessProbe:
+          httpGet:
+            path: /ping
+            port: 4180
+          periodSeconds: 5
+          timeoutSeconds: 5
+        envFrom:
+          - configMapRef:
+              name: handbook0example
+        env:
+          - name: NAMESPACE
+            value: ""
+          - name: KUBERNETES_SERVICE_HOST
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT_HTTPS
+            value: ""
+          - name: KUBERNETES_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_ADDR
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PROTO
+            value: ""
+          - name: OAUTH2_PROXY_COOKIE_SECRET
+            valueFrom:
+              secretKeyRef:
+                name: handbook0example-oauth2
+                key: cookie-secret
+        resources:
+          requests:
+            cpu: 100m
+            memory: 64Mi
+          limits:
+            cpu: 100m
+            memory: 64Mi
+        volumeMounts:
+          - name: files
+            mountPath: /etc/site
+            readOnly: true
+          - name: templates
+            mountPath: /etc/site-templates
+            readOnly: true
+          - name: site-oauth2-tmp
+            mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+      - name: site-proxy
+        image: eccr.ecmwf.int/sites-oss/site-proxy:latest
+        command:
+          - nginx
+          - -e
+          - stderr
+          - -c
+          - /etc/site/nginx.conf
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 4180
+          periodSeconds: 5
+          timeoutSeconds: 5
+        envFrom:
+          - configMapRef:
+              name: handbook0example
+        env:
+          - name: NAMESPACE
+            value: ""
+          - name: KUBERNETES_SERVICE_HOST
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT_HTTPS
+            value: ""
+          - name: KUBERNETES_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_ADDR
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PROTO
+            value: ""
+        resources:
+          requests:
+            cpu: 100m
+            memory: 64Mi
+          limits:
+            cpu: 100m
+            memory: 64Mi
+        volumeMounts:
+          - name: content
+            mountPath: /srv/site
+            subPath: content
+            readOnly: true
+          - name: files
+            mountPath: /etc/site
+            readOnly: true
+          - name: site-proxy-tmp
+            mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+      - name: site-api
+        image: eccr.ecmwf.int/sites-oss/site-api:latest
+        envFrom:
+          - configMapRef:
+              name: handbook0example
+        env:
+          - name: NAMESPACE
+            value: ""
+          - name: KUBERNETES_SERVICE_HOST
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT
+            value: ""
+          - name: KUBERNETES_SERVICE_PORT_HTTPS
+            value: ""
+          - name: KUBERNETES_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_ADDR
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PORT
+            value: ""
+          - name: KUBERNETES_PORT_443_TCP_PROTO
+            value: ""
+          - name: MASTER_TOKEN
+            valueFrom:
+              secretKeyRef:
+                name: handbook0example
+                key: MASTER_TOKEN
+        resources:
+          requests:
+            cpu: 100m
+            memory: 128Mi
+          limits:
+            cpu: 100m
+            memory: 128Mi
+        volumeMounts:
+          - name: content
+            mountPath: /srv/site
+            subPath: content
+          - name: files
+            mountPath: /etc/site
+            readOnly: true
+          - name: site-api-tmp
+            mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+              - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+    volumes:
+      - name: content
+        persistentVolumeClaim:
+          claimName: handbook0example
+      - name: files
+        configMap:
+          name: handbook0example-files
+      - name: templates
+        configMap:
+          name: handbook0example-files
+          items:
+            - key: oauth2-error.html
+              path: error.html
+      - name: site-oauth2-tmp
+        emptyDir: {}
+      - name: site-proxy-tmp
+        emptyDir: {}
+      - name: site-api-tmp
+        emptyDir: {}
+      - name: site-initializer-tmp
+        emptyDir: {}
+    automountServiceAccountToken: false
+    enableServiceLinks: false
+    securityContext:
+      runAsUser: 65534
+      runAsGroup: 65534
+      runAsNonRoot: true
+      fsGroup: 65534
+      fsGroupChangePolicy: OnRootMismatch
+      seccompProfile:
+        type: RuntimeDefault
