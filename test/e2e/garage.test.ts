@@ -1,19 +1,17 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterEach, beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import { BUCKET, CLUSTER, KEY, LOSS_ANNOTATION, NODE } from '../../crds/garage/index.js';
 import { glanceKind } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import { inCheckout } from '../../tools/checkout.js';
 import { manifestsIn } from '../../tools/cluster/manifests.js';
-import { GARAGE_VERSION } from '../../tools/images/garage.js';
 import { DEFAULT_RELEASE } from '../../tools/images/glance.js';
-import { repositoryOf } from '../../tools/images/image.js';
 import { accountSecrets, createAccount, glanceManifest } from '../../tools/node/manifests.js';
 import { MiB, serviceUrl } from '../../tools/node/openstack.js';
 import { folderOf } from '../../tools/node/volumes.js';
-import { run } from '../../tools/setup/step.js';
 import { conditionIn } from '../support/resources.js';
+import { GARAGE_IMAGE, nodeIds, uids, useGarage } from './support/garage.js';
 import { FRUGAL, withSpec } from './support/glance.js';
 import { Images, type StoredImage } from './support/images.js';
 import { soon, uniqueName, useNamespace } from './support/namespace.js';
@@ -22,32 +20,7 @@ const kube = useNamespace({ families: 'glance,garage' });
 const images = new Images(serviceUrl('glance', kube.namespace));
 let image: StoredImage;
 
-const kubectl = (...args: string[]) => run('kubectl', ['-n', kube.namespace, ...args]);
-const edit = (spec: object) => kube.patch(CLUSTER, 'garage', { spec });
-const pods = () => kube.list(kinds.Pod, 'garage.rajsingh.info/cluster=garage');
-const claims = () => kube.list(kinds.PersistentVolumeClaim);
-const uids = (objects) => objects.map(({ metadata }) => metadata.uid);
-const nodeIds = ({ members }) => members.map(({ nodeId }) => nodeId);
-
-function until(kind, name: string, type: string, reason: string) {
-  return soon(async () => {
-    const { metadata, status } = await kube.get(kind, name);
-    const told = status.conditions?.map((each) => `${each.type} ${each.reason}: ${each.message}`);
-    expect(told?.join('\n')).toMatch(new RegExp(`^${type} ${reason}:`, 'm'));
-    expect(status.observedGeneration).toBe(metadata.generation);
-    return status;
-  });
-}
-
-/** The cluster's status, once it is ready with exactly the pods that there are. */
-function settled(count = 3) {
-  return soon(async () => {
-    const status = await until(CLUSTER, 'garage', 'Ready', 'AllReady');
-    expect(status.members.map(({ observedPodUid }) => observedPodUid)).toEqual(uids(await pods()));
-    expect(status.readyReplicas).toBe(count);
-    return status;
-  });
-}
+const { kubectl, edit, pods, claims, until, settled } = useGarage(kube);
 
 async function blocksOn(ordinal: number): Promise<number> {
   const { spec } = await kube.get(kinds.PersistentVolumeClaim, `data-garage-storage-${ordinal}-0`);
@@ -59,7 +32,7 @@ async function blocksOn(ordinal: number): Promise<number> {
 beforeAll(async () => {
   const account = await createAccount({ name: uniqueName() });
   const overrides = {
-    GarageCluster: { image: `${repositoryOf('garage')}:v${GARAGE_VERSION}` },
+    GarageCluster: { image: GARAGE_IMAGE },
     Glance: withSpec(glanceManifest('glance', DEFAULT_RELEASE, account), FRUGAL).spec,
   };
   for (const secret of accountSecrets(account)) await kube.apply(secret);
@@ -71,14 +44,6 @@ beforeAll(async () => {
     );
     await kube.apply(withSpec(JSON.parse(moved), overrides[written.kind]));
   }
-});
-
-// A node that is killed for memory is back so soon that nothing else would show it.
-afterEach(async () => {
-  const crashes = (await pods()).flatMap(
-    ({ status }) => status.containerStatuses?.[0].lastState.terminated ?? [],
-  );
-  expect(crashes).toEqual([]);
 });
 
 test('the example gives three nodes, a bucket and a key', async () => {

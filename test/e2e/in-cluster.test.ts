@@ -3,7 +3,6 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { DEFAULT_NAMESPACE, LEASE, OPERATOR } from '../../constructs/install/names.js';
 import { BUCKET, CLUSTER, KEY } from '../../crds/garage/index.js';
 import { kinds } from '../../crds/kinds.js';
-import { GARAGE_VERSION } from '../../tools/images/garage.js';
 import { RELEASES } from '../../tools/images/glance.js';
 import { repositoryOf } from '../../tools/images/image.js';
 import { KUBECONFIG } from '../../tools/node/addresses.js';
@@ -15,6 +14,7 @@ import { bootstrapStack } from '../support/bootstrap.js';
 import { Client } from '../support/cluster.js';
 import { conditionIn, untilGone } from '../support/resources.js';
 import { failuresDuring } from './support/client-loop.js';
+import { GARAGE_IMAGE } from './support/garage.js';
 import { Glance } from './support/glance.js';
 import { soon, useNamespace } from './support/namespace.js';
 
@@ -102,9 +102,8 @@ test('a Garage of the older version is converted, and issues a bucket and a key'
   const older = { ...CLUSTER, apiVersion: 'garage.rajsingh.info/v1beta1' };
   const resources = { requests: { cpu: '50m' }, limits: { memory: '512Mi' } };
   const storage = { metadata: { size: '1Gi' }, data: { size: '1Gi' } };
-  const image = `${repositoryOf('garage')}:v${GARAGE_VERSION}`;
   const specs = [
-    [older, { image, replicas: 1, replication: { factor: 1 }, resources, storage }],
+    [older, { image: GARAGE_IMAGE, replicas: 1, replication: { factor: 1 }, resources, storage }],
     [BUCKET, { clusterRef, lifecycle: { rules: [{ id: 'old', expirationDays: 1 }] } }],
     [KEY, { clusterRef, allBuckets: { read: true } }],
   ];

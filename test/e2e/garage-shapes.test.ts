@@ -1,0 +1,125 @@
+// What the example leaves out: gateways, several disks, zones, tokens, and nodes of one's own.
+import { randomBytes } from 'node:crypto';
+import { beforeAll, expect, test } from '@jest/globals';
+import aws4 from 'aws4';
+import { BUCKET, CLUSTER, KEY, NODE, TOKEN } from '../../crds/garage/index.js';
+import { kinds } from '../../crds/kinds.js';
+import { AdminApi } from '../../operator/garage/admin/api.js';
+import { clusterRef, manifest } from '../crds/garage/resources.js';
+import { untilGone } from '../support/resources.js';
+import { GARAGE_IMAGE, nodeIds, uids, useGarage } from './support/garage.js';
+import { soon, useNamespace } from './support/namespace.js';
+
+const kube = useNamespace({ families: 'garage' });
+const { edit, pods, claims, until, settled } = useGarage(kube);
+const resources = { requests: { cpu: '50m' }, limits: { memory: '256Mi' } };
+const content = randomBytes(100_000).toString('hex');
+
+async function entryOf(secret: string, key: string): Promise<string> {
+  return atob((await kube.get(kinds.Secret, secret)).data[key]);
+}
+
+async function throughGateway(method: string, body?: string): Promise<string> {
+  const host = `garage-gateway.${kube.namespace}.svc.cluster.local:3900`;
+  const request = { method, host, path: '/garage/file', body, service: 's3', region: 'garage' };
+  const { headers } = aws4.sign(request, {
+    accessKeyId: await entryOf('writer', 'access-key-id'),
+    secretAccessKey: await entryOf('writer', 'secret-access-key'),
+  });
+  const response = await fetch(`http://${host}${request.path}`, { method, headers, body });
+  expect(response.status).toBe(200);
+  return response.text();
+}
+
+const expectIntact = () => soon(async () => (await throughGateway('GET')) === content);
+
+beforeAll(async () => {
+  const paths = ['/data/a', '/data/b'].map((path) => ({
+    ...{ path, capacity: '1Gi' },
+    volume: { size: '1Gi' },
+  }));
+  const cluster = {
+    image: GARAGE_IMAGE,
+    replication: { factor: 1 },
+    zoneFrom: { nodeLabel: 'kubernetes.io/os' },
+    admin: { adminTokenSecretRef: { name: 'token', key: 'admin-token' } },
+    workers: { resyncWorkerCount: 2 },
+    gateway: { replicas: 1, resources },
+    storage: {
+      ...{ replicas: 1, resources, metadata: { size: '1Gi' }, data: { paths } },
+      pvcRetentionPolicy: { whenScaled: 'Delete' },
+    },
+  };
+  await kube.create(manifest(CLUSTER, cluster));
+  await kube.create(manifest(TOKEN, { clusterRef }, 'token'));
+  await kube.create(manifest(BUCKET, { clusterRef }));
+  await kube.create(
+    manifest(KEY, { clusterRef, allBuckets: { read: true, write: true } }, 'writer'),
+  );
+});
+
+test('a gateway serves what a node with two disks stores, in the zone of its host', async () => {
+  expect(await settled(2)).toMatchObject({
+    gatewayReadyReplicas: 1,
+    members: [{ zone: 'linux' }, { zone: 'linux' }],
+  });
+  await until(CLUSTER, 'garage', 'WorkersTuned', 'Applied');
+  await until(CLUSTER, 'garage', 'GatewayLayoutDegraded', 'InOrder');
+  await until(KEY, 'writer', 'Ready', 'AllReady');
+  await soon(() => throughGateway('PUT', content));
+  await expectIntact();
+  expect(await claims()).toHaveLength(4);
+  await soon(async () => (await kube.get(CLUSTER, 'garage')).status.blockErrors === 0);
+});
+
+test("the GarageAdminToken's Secret opens the admin API", async () => {
+  await until(TOKEN, 'token', 'Ready', 'AllReady');
+  const api = new AdminApi(
+    await entryOf('token', 'admin-endpoint'),
+    await entryOf('token', 'admin-token'),
+  );
+  expect(await api.get('ListBuckets')).toMatchObject([{ globalAliases: ['garage'] }]);
+});
+
+test('another admin token reaches every pod, and no identity changes', async () => {
+  const [before, old] = [await settled(2), uids(await pods())];
+  await kube.create(manifest(TOKEN, { clusterRef }, 'next'));
+  await edit({ admin: { adminTokenSecretRef: { name: 'next' } } });
+  await soon(async () => uids(await pods()).every((uid) => !old.includes(uid)));
+  expect(nodeIds(await settled(2))).toEqual(nodeIds(before));
+  await expectIntact();
+});
+
+test('a StatefulSet that is deleted comes back on its claims, with its identity', async () => {
+  const [before, oldClaims] = [await settled(2), uids(await claims())];
+  const old = (await kube.get(kinds.Pod, 'garage-storage-0-0')).metadata.uid;
+  await kube.delete(kinds.StatefulSet, 'garage-storage-0');
+  await soon(async () => !uids(await pods()).includes(old));
+  expect(nodeIds(await settled(2))).toEqual(nodeIds(before));
+  expect(uids(await claims())).toEqual(oldClaims);
+});
+
+test("under Manual, the only copy moves to a node of one's own before the old one goes", async () => {
+  const running = uids(await pods());
+  await edit({ layoutPolicy: 'Manual' });
+  await soon(async () =>
+    (await kube.list(NODE)).every(({ metadata }) => !metadata.ownerReferences?.length),
+  );
+  await settled(2);
+  expect(uids(await pods())).toEqual(running);
+
+  const storage = { metadata: { size: '1Gi' }, data: { size: '2Gi' } };
+  await kube.create(manifest(NODE, { clusterRef, zone: 'b', capacity: '2Gi', storage }, 'own'));
+  await settled(3);
+  await kube.delete(NODE, 'garage-storage-0');
+  await untilGone(kube, NODE, 'garage-storage-0');
+  await settled(2);
+  await expectIntact();
+  await soon(async () =>
+    expect((await claims()).map(({ metadata }) => metadata.name)).toEqual([
+      'data-own-0',
+      'metadata-garage-gateway-0-0',
+      'metadata-own-0',
+    ]),
+  );
+});

@@ -1,0 +1,52 @@
+import { afterEach, expect } from '@jest/globals';
+import { CLUSTER } from '../../../crds/garage/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { GARAGE_VERSION } from '../../../tools/images/garage.js';
+import { repositoryOf } from '../../../tools/images/image.js';
+import { run } from '../../../tools/setup/step.js';
+import type { NamespaceClient } from '../../support/cluster.js';
+import { soon } from './namespace.js';
+
+export const GARAGE_IMAGE = `${repositoryOf('garage')}:v${GARAGE_VERSION}`;
+
+export const uids = (objects) => objects.map(({ metadata }) => metadata.uid);
+export const nodeIds = ({ members }) => members.map(({ nodeId }) => nodeId);
+
+/** Ways to change and await the GarageCluster `garage`. A test fails if one of its pods crashed. */
+export function useGarage(kube: NamespaceClient) {
+  const pods = () => kube.list(kinds.Pod, 'garage.rajsingh.info/cluster=garage');
+
+  function until(kind, name: string, type: string, reason: string) {
+    return soon(async () => {
+      const { metadata, status } = await kube.get(kind, name);
+      const told = status.conditions?.map((each) => `${each.type} ${each.reason}: ${each.message}`);
+      expect(told?.join('\n')).toMatch(new RegExp(`^${type} ${reason}:`, 'm'));
+      expect(status.observedGeneration).toBe(metadata.generation);
+      return status;
+    });
+  }
+
+  /** The cluster's status, once it is ready with exactly the pods that there are. */
+  function settled(count = 3) {
+    return soon(async () => {
+      const status = await until(CLUSTER, 'garage', 'Ready', 'AllReady');
+      const observed = status.members.map(({ observedPodUid }) => observedPodUid);
+      expect(observed.sort()).toEqual(uids(await pods()).sort());
+      expect(status.readyReplicas).toBe(count);
+      return status;
+    });
+  }
+
+  // A node that is killed for memory is back so soon that nothing else would show it.
+  afterEach(async () => {
+    const containers = (await pods()).flatMap(({ status }) => status.containerStatuses ?? []);
+    expect(containers.flatMap(({ lastState }) => lastState.terminated ?? [])).toEqual([]);
+  });
+
+  return {
+    ...{ pods, until, settled },
+    kubectl: (...args: string[]) => run('kubectl', ['-n', kube.namespace, ...args]),
+    edit: (spec: object) => kube.patch(CLUSTER, 'garage', { spec }),
+    claims: () => kube.list(kinds.PersistentVolumeClaim),
+  };
+}
