@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll } from '@jest/globals';
-import { glanceKind } from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
+import { familiesNamed } from '../../../operator/cli/kinds-flag.js';
 import { freePort, succeeds, type Server } from '../../../tools/cluster/process.js';
 import { KUBECONFIG } from '../../../tools/node/addresses.js';
 import { startDaemon } from '../../../tools/node/daemon.js';
@@ -41,7 +41,10 @@ export function useNamespace({ operator = true, families = 'glance' } = {}): Nam
   afterAll(async () => {
     try {
       await kube.delete(kinds.Namespace, name);
-      await soon(async () => (await kube.list(glanceKind)).length === 0);
+      // Their finalizers need the operator, and the next file's operator might take them on.
+      for (const kind of familiesNamed(families.split(',')).flatMap(({ serves }) => serves)) {
+        await soon(async () => (await kube.list(kind)).length === 0);
+      }
     } finally {
       await running?.stop('SIGTERM');
     }
