@@ -17,6 +17,12 @@ import { disksOfNode } from './volumes.js';
 
 export const CONFIG_FILE = 'garage.toml';
 
+/**
+ * Garage does not start unless each data folder has the marker that it had before. A folder that
+ * is new with every pod is given this empty one.
+ */
+export const MARKER_FILE = 'garage-marker';
+
 /** `garage.toml` for a node, or for those that override nothing. It holds no secret. */
 export function garageToml(cluster: GarageClusterResource, node?: GarageNodeResource): string {
   const { spec } = cluster;
@@ -129,7 +135,7 @@ export class GarageConfig extends k8s.KubeConfigMap {
     super(scope, id, {
       metadata: { ...metadataOf(props.cluster), name: configNameOf(props) },
       immutable: true,
-      data: { [CONFIG_FILE]: garageToml(props.cluster, props.node) },
+      data: { [CONFIG_FILE]: garageToml(props.cluster, props.node), [MARKER_FILE]: '' },
     });
   }
 }

@@ -11,7 +11,7 @@ import {
 import { kinds } from '../../crds/kinds.js';
 import { setChildOptions } from '../child.js';
 import { VerbatimObject } from '../verbatim.js';
-import { CONFIG_FILE, configNameOf, unlessEmpty } from './config.js';
+import { CONFIG_FILE, configNameOf, MARKER_FILE, unlessEmpty } from './config.js';
 import { SECRET_KEYS } from './credentials.js';
 import { labelsOf, namespaceOf, type NodeProps, nodeSelectorOf, tierOf } from './names.js';
 import { claimTemplateOf, disksOfNode, isTemplated, podVolumeOf } from './volumes.js';
@@ -137,8 +137,21 @@ function containerOf(props: GarageWorkloadProps, fields: PodFields): object {
     volumeMounts: [
       { name: 'config', mountPath: PATHS.config, readOnly: true },
       ...disksOfNode(node).map(({ name, path }) => ({ name, mountPath: path })),
+      ...markerMountsOf(props),
     ],
   };
+}
+
+function markerMountsOf({ node }: NodeProps): object[] {
+  const [, ...data] = disksOfNode(node);
+  return data
+    .filter(({ type }) => type === 'EmptyDir')
+    .map(({ path }) => ({
+      name: 'config',
+      subPath: MARKER_FILE,
+      mountPath: `${path}/${MARKER_FILE}`,
+      readOnly: true,
+    }));
 }
 
 function imageOf({ image, imageRepository }: Pick<GarageClusterSpec, 'image' | 'imageRepository'>) {
