@@ -10,24 +10,23 @@ import { Spare } from './spare.js';
 let spare: Spare | undefined;
 
 async function serve(request: RunRequest): Promise<RunResult> {
-  const { declarations, exclude, stateless, checkpoint } = request;
+  const { declarations, exclude, stateless } = request;
   if (request.preview) return preview(request, declarations);
   let result: RunResult;
   if (stateless && spare?.isReadyFor(request)) {
     result = await spare.take(request);
   } else {
     const removesAll = declarations.length + exclude.length === 0;
-    const running = removesAll
+    result = await (removesAll
       ? destroy(request)
-      : up(request, Promise.resolve(declarations), exclude);
-    if (request.prepareSpare && checkpoint.salt) prepareSpare(request);
-    result = await running;
+      : up(request, Promise.resolve(declarations), exclude));
   }
   if (result.error) {
     // A provider outlives a CLI that was killed.
     spare = undefined;
     killSession(process.pid);
   } else if (request.prepareSpare && result.checkpoint) {
+    // Only now: started beside the run, it would take half of the processor from it.
     prepareSpare({ ...request, checkpoint: result.checkpoint });
   }
   return result;

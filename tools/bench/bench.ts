@@ -6,13 +6,13 @@ import { eventually } from '../rig/eventually.js';
 import { GLANCE, holdsFor } from '../rig/glance.js';
 import { OperatorProcess } from '../rig/operator.js';
 import { type Row, type Target, timesOf } from './report.js';
+import type { Stock } from './stock.js';
 
 /** What every measurement is given. */
 export interface Bench {
   readonly cluster: LocalCluster;
   readonly samples: number;
-  /** Seconds for one stock run, on the bare cluster. */
-  readonly stock: readonly number[];
+  readonly stock: Stock;
   readonly report: (row: Row) => void;
 }
 
@@ -23,8 +23,9 @@ export interface Tenant {
 
 export const PATIENCE = { timeout: 900_000 };
 
-export function stockRuns({ stock }: Bench, limit: number): Target {
-  return timesOf(limit, 'stock', stock);
+/** Measured afresh for each row, since a shared machine's speed drifts from minute to minute. */
+export async function stockRuns({ stock }: Bench, limit: number): Promise<Target> {
+  return timesOf(limit, 'stock', await stock.measure(3));
 }
 
 export async function newNamespace({ client }: Pick<LocalCluster, 'client'>): Promise<Client> {

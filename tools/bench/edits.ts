@@ -41,11 +41,11 @@ const CHANGES: Record<string, Change> = {
 /** Time until the child is written. With `bare`, each row is held against its namesake there. */
 export async function measureEdits(bench: Bench, bare?: readonly Row[]): Promise<Row[]> {
   const rows: Row[] = [];
-  function add(work: string, samples: number[], limit: number): void {
+  async function add(work: string, samples: number[], limit: number): Promise<void> {
     const namesake = bare?.find((row) => row.work === work);
     const target: Target = namesake
       ? timesOf(1.5, 'bare', namesake.samples)
-      : stockRuns(bench, limit);
+      : await stockRuns(bench, limit);
     rows.push({ work, samples, unit: 's' });
     bench.report({ work: bare ? `${work}, with 300 CRDs` : work, samples, unit: 's', target });
   }
@@ -82,7 +82,7 @@ export async function measureEdits(bench: Bench, bare?: readonly Row[]): Promise
       await tenant.operator.stop();
       return elapsed;
     });
-    add(`${name} after a quiet minute`, samples, 0.5);
+    await add(`${name} after a quiet minute`, samples, 0.5);
   }
 
   const tenant = await installed(bench);
@@ -90,9 +90,11 @@ export async function measureEdits(bench: Bench, bare?: readonly Row[]): Promise
     await sleep(FURTHER_MS);
     return editReplicas(tenant.kube).finally(() => settled(tenant));
   });
-  add('A further edit, 3 s later', further, 0.15);
-  add('The next step of an upgrade', await upgradeSteps(tenant), 0.15);
+  const steps = await upgradeSteps(tenant);
+  await settled(tenant);
   await tenant.operator.stop();
+  await add('A further edit, 3 s later', further, 0.15);
+  await add('The next step of an upgrade', steps, 0.15);
   return rows;
 }
 

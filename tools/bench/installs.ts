@@ -31,7 +31,7 @@ export async function measureInstalls(bench: Bench, withMariaDb: boolean): Promi
     work: "Brownfield install, an operator's first",
     samples: cold,
     unit: 's',
-    target: stockRuns(bench, 1),
+    target: await stockRuns(bench, 1),
   });
 
   const tenant = await newTenant(bench.cluster);
@@ -42,7 +42,7 @@ export async function measureInstalls(bench: Bench, withMariaDb: boolean): Promi
     work: 'Brownfield install, 3 s after another',
     samples: warm,
     unit: 's',
-    target: stockRuns(bench, 1),
+    target: await stockRuns(bench, 1),
   });
   const runs = warm.map((_seconds, index) => operator.runs(`brown-${index}`).length);
   report({ work: 'Pulumi runs in an install', samples: runs, unit: 'runs', target: { limit: 2 } });
@@ -53,7 +53,12 @@ export async function measureInstalls(bench: Bench, withMariaDb: boolean): Promi
     const times = await repeat(samples, (index) =>
       install(tenant, `managed${index}`, managed(`managed${index}`)),
     );
-    report({ work: 'Managed install', samples: times, unit: 's', target: stockRuns(bench, 3) });
+    report({
+      work: 'Managed install',
+      samples: times,
+      unit: 's',
+      target: await stockRuns(bench, 3),
+    });
   }
 
   const bursts = await repeat(samples, async (index) => {
@@ -95,6 +100,9 @@ async function measureWave(bench: Bench, tenant: Tenant): Promise<void> {
   );
   await operator.idle();
 
+  // Beforehand: afterwards the cluster is busier, which would flatter the ratio.
+  const target = await stockRuns(bench, 35);
+
   let peak = 0;
   const sampler = setInterval(
     () => (peak = Math.max(peak, megabytesOf(operator.processes()))),
@@ -122,8 +130,8 @@ async function measureWave(bench: Bench, tenant: Tenant): Promise<void> {
     work: `${WAVE} installs at once`,
     samples: [total],
     unit: 's',
-    target: stockRuns(bench, 35),
+    target,
   });
   report({ work: 'Peak memory meanwhile', samples: [peak], unit: 'MB', target: { limit: 1200 } });
-  report({ work: 'An edit meanwhile', samples: edits, unit: 's', target: stockRuns(bench, 2) });
+  report({ work: 'An edit meanwhile', samples: edits, unit: 's', target: { ...target, limit: 2 } });
 }

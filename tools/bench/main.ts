@@ -17,7 +17,7 @@ import { measureInstalls } from './installs.js';
 import { measureOnRealNode, RELEASES } from './real.js';
 import { HEADER, lineOf, type Row, timesOf } from './report.js';
 import { measureRestart } from './restart.js';
-import { measureStockRuns } from './stock.js';
+import { startStock } from './stock.js';
 import { repeat, seconds } from './timing.js';
 
 const SAMPLES = 5;
@@ -48,19 +48,15 @@ async function measureValidate(): Promise<void> {
   });
 }
 
-/** Each group gets a new cluster, and the first also gives the baseline. */
+/** Each group gets a new cluster. */
 async function measureOnClusters(
   groups: readonly ((bench: Bench) => Promise<void>)[],
 ): Promise<void> {
-  let stock: number[] | undefined;
   for (const measure of groups) {
     const cluster = await startLocalCluster({ crds: [...ownCrds(), ...mariaDbCrds] });
     try {
-      if (!stock) {
-        stock = await measureStockRuns(cluster, SAMPLES);
-        report({ work: 'One stock run', samples: stock, unit: 's' });
-      }
-      await measure({ cluster, samples: SAMPLES, stock, report });
+      const stock = await startStock(cluster);
+      await measure({ cluster, samples: SAMPLES, stock, report }).finally(() => stock.remove());
     } finally {
       await cluster.stop();
     }

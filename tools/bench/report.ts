@@ -35,7 +35,7 @@ export function lineOf({ work, samples, unit, target }: Row): string {
     samples.length > 1
       ? `${show(Math.min(...samples))} to ${show(Math.max(...samples))} (${samples.length})`
       : 'one run',
-    per ? `${measure.toFixed(2)} × ${per.name}` : '',
+    per ? `${measure.toFixed(2)} × ${per.name} (${show(per.amount)} ${unit})` : '',
     limit === undefined ? '' : `≤ ${limit}`,
     limit === undefined ? '' : measure <= limit ? 'yes' : 'no',
   ];

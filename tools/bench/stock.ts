@@ -19,7 +19,13 @@ import { newNamespace } from './bench.js';
 import { repeat, seconds } from './timing.js';
 
 /** The baseline: a plain `Stack.up()` of a Glance's eight children, of which one has changed. */
-export async function measureStockRuns(cluster: LocalCluster, samples: number): Promise<number[]> {
+export interface Stock {
+  /** Seconds for each. */
+  measure(runs: number): Promise<number[]>;
+  remove(): void;
+}
+
+export async function startStock(cluster: LocalCluster): Promise<Stock> {
   const { namespace } = await newNamespace(cluster);
   const folder = scratchFolder();
   let replicas = 1;
@@ -57,8 +63,12 @@ export async function measureStockRuns(cluster: LocalCluster, samples: number): 
     },
   );
   await stack.up();
-  return repeat(samples, () => {
-    replicas = 3 - replicas;
-    return seconds(() => stack.up());
-  }).finally(folder.remove);
+  return {
+    measure: (runs) =>
+      repeat(runs, () => {
+        replicas = 3 - replicas;
+        return seconds(() => stack.up());
+      }),
+    remove: folder.remove,
+  };
 }
