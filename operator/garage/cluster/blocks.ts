@@ -25,7 +25,10 @@ function holdersIn({ layout, peers }: Overview): string[] {
   return [...storageIdsOf(layout), ...peers.filter(({ draining }) => draining).map(({ id }) => id)];
 }
 
-export async function blockWorkOf(api: AdminApi, id: string) {
+export async function blockWorkOf(
+  api: AdminApi,
+  id: string,
+): Promise<{ workers: Worker[]; errors: BlockError[] }> {
   const [workers, errors] = await Promise.all([
     api.on<Worker[]>(id, 'ListWorkers', {}),
     api.on<BlockError[]>(id, 'ListBlockErrors'),

@@ -134,12 +134,11 @@ test('a route rewrites a foreign host, which an Ingress cannot', () => {
 });
 
 test('only a data folder that goes with its pod is given a marker', () => {
-  const markersOf = (spec: object) =>
-    render(GarageNode, { cluster: cluster(), node: node(spec) })
-      ['StatefulSet manual'].spec.template.spec.containers[0].volumeMounts.filter(
-        ({ subPath }) => subPath,
-      )
-      .map(({ mountPath }) => mountPath);
+  function markersOf(spec: object) {
+    const children = render(GarageNode, { cluster: cluster(), node: node(spec) });
+    const [{ volumeMounts }] = children['StatefulSet manual'].spec.template.spec.containers;
+    return volumeMounts.filter(({ subPath }) => subPath).map(({ mountPath }) => mountPath);
+  }
   expect(markersOf({})).toEqual([]);
   expect(markersOf({ storage: { data: { type: 'EmptyDir' } } })).toEqual([
     '/data/data/garage-marker',
