@@ -49,8 +49,18 @@ export function resultOf(job: Job): JobResult | undefined {
   const type = ['Complete', 'Failed'].find((each) => isTrue(job, each));
   if (!type) return undefined;
   const finished = Date.parse(reported(job, type)?.lastTransitionTime ?? '');
-  const seconds = (finished - Date.parse(job.metadata.creationTimestamp ?? '')) / 1000;
-  return { succeeded: type === 'Complete', seconds: seconds || 0 };
+  return { succeeded: type === 'Complete', seconds: ageOf(job, finished) };
+}
+
+/** The result that a Job of one completion is about to report, if a pod of it has succeeded. */
+export function successOf(job: Job, pods: readonly Pod[], now: Date): JobResult | undefined {
+  return pods.some((pod) => isControlledBy(pod, job) && pod.status?.phase === 'Succeeded')
+    ? { succeeded: true, seconds: ageOf(job, now.getTime()) }
+    : undefined;
+}
+
+function ageOf({ metadata }: KubeObject, at: number): number {
+  return Math.max(0, (at - Date.parse(metadata.creationTimestamp ?? '')) / 1000 || 0);
 }
 
 export function isControlledBy(object: KubeObject, controller: KubeObject | undefined): boolean {

@@ -14,7 +14,13 @@ import { digest, withField } from '../../../stacks/fields.js';
 import { mask } from '../../../stacks/mask.js';
 import { diagnose } from '../../workloads/diagnosis.js';
 import type { Job } from '../../workloads/objects.js';
-import { isControlledBy, reported, resultOf } from '../../workloads/state.js';
+import {
+  isControlledBy,
+  type JobResult,
+  reported,
+  resultOf,
+  successOf,
+} from '../../workloads/state.js';
 import { conditions, type GlanceDraft } from '../draft.js';
 
 export const UPGRADE_STEPS = ['db-expand', 'db-migrate', 'db-contract'] as const;
@@ -46,12 +52,23 @@ export function jobOf(draft: GlanceDraft, step: MigrationStep): Job | undefined 
 }
 
 /**
+ * Absent until the step has ended. Kubernetes reports a Job a second after its pod has succeeded.
+ * db-sync is safe to repeat, so its pod's word is enough; an upgrade's phases wait for the Job's.
+ */
+export function resultOfStep(draft: GlanceDraft, step: MigrationStep): JobResult | undefined {
+  const job = jobOf(draft, step);
+  if (!job) return undefined;
+  const { pods } = draft.observed;
+  return resultOf(job) ?? (step === 'db-sync' ? successOf(job, pods, draft.now) : undefined);
+}
+
+/**
  * Whether stopping this Job could leave a migration half done. One that is stuck before its start,
  * between two attempts or behind a sidecar can give way to a corrected one.
  */
 export function isAtWork(draft: GlanceDraft, step: MigrationStep): boolean {
   const job = jobOf(draft, step);
-  if (!job || resultOf(job)) return false;
+  if (!job || resultOfStep(draft, step)) return false;
   // Another operator's Job has pods that we cannot see, since they lack our labels.
   if (!job.metadata.annotations?.[SCHEMA_ANNOTATION]) return true;
   const pods = draft.observed.pods.filter((pod) => isControlledBy(pod, job));
@@ -71,7 +88,7 @@ export function runMigration(
   const wanted = markedJob(draft.resource, migration);
   const { name } = wanted.manifest.metadata;
   const live = jobOf(draft, step);
-  const result = live && resultOf(live);
+  const result = resultOfStep(draft, step);
   const sameSchema = live?.metadata.annotations?.[SCHEMA_ANNOTATION] === schemaOf(draft.resource);
   if (result?.succeeded && sameSchema) return true;
 

@@ -1,11 +1,11 @@
 import { annotations, type Glance } from '../../../constructs/glance/index.js';
 import { releaseOfTag } from '../../../crds/glance/index.js';
-import { resultOf } from '../../workloads/state.js';
 import { conditions, type GlanceDraft } from '../draft.js';
 import {
   isAtWork,
   jobOf,
   MIGRATION_STEPS,
+  resultOfStep,
   runMigration,
   schemaOf,
   UPGRADE_STEPS,
@@ -38,8 +38,8 @@ function sync(draft: GlanceDraft, tree: Glance): boolean {
   const message = `the schema is that of ${release}`;
   if (draft.progress.syncedSchema === syncedSchema) {
     // What is left of an edit that was taken back would otherwise keep trying.
-    const job = jobOf(draft, 'db-sync');
-    if (job && !resultOf(job) && !isAtWork(draft, 'db-sync')) draft.drop(job);
+    if (!resultOfStep(draft, 'db-sync') && !isAtWork(draft, 'db-sync'))
+      draft.drop(jobOf(draft, 'db-sync'));
   } else if (runMigration(draft, 'db-sync', tree.dbSync)) {
     draft.announce('Normal', 'DatabaseSynced', message);
   } else {

@@ -1,7 +1,7 @@
 import type { Event } from '../../controller.js';
 import { type JobResult, resultOf } from '../../workloads/state.js';
 import type { GlanceDraft } from '../draft.js';
-import { jobOf, MIGRATION_STEPS } from './migration.js';
+import { jobOf, MIGRATION_STEPS, resultOfStep } from './migration.js';
 import { decidingRun } from './purge.js';
 
 export interface FinishedJob extends JobResult {
@@ -10,14 +10,16 @@ export interface FinishedJob extends JobResult {
 
 /** The Jobs to count. Each one's UID goes into an annotation, so that it counts only once. */
 export function tallyJobs(draft: GlanceDraft): FinishedJob[] {
+  const purge = decidingRun(draft);
   const jobs = [
-    ...MIGRATION_STEPS.map((step) => [step, jobOf(draft, step)] as const),
-    ['db-purge', decidingRun(draft)] as const,
+    ...MIGRATION_STEPS.map(
+      (step) => [step, jobOf(draft, step), resultOfStep(draft, step)] as const,
+    ),
+    ['db-purge', purge, purge && resultOf(purge)] as const,
   ];
-  return jobs.flatMap(([suffix, job]) => {
+  return jobs.flatMap(([suffix, job, result]) => {
     const annotation = `cobaltcore.c5c3.io/last-${suffix}-job-uid`;
-    const result = job && resultOf(job);
-    if (!result || draft.resource.metadata.annotations?.[annotation] === job.metadata.uid)
+    if (!job || !result || draft.resource.metadata.annotations?.[annotation] === job.metadata.uid)
       return [];
     draft.annotations[annotation] = job.metadata.uid ?? null;
     return { ...result, series: suffix === 'db-purge' ? 'db_purge' : 'db_sync' };

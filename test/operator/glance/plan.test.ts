@@ -184,6 +184,46 @@ describe('an unfinished migration', () => {
   });
 });
 
+describe('a pod that has succeeded before its Job says so', () => {
+  const podOf = (uid, phase) => ({
+    metadata: { name: phase, ownerReferences: [{ uid, controller: true }] },
+    spec: { containers: [] },
+    status: { phase, reason: phase === 'Failed' ? 'Evicted' : undefined },
+  });
+  const pods = [podOf('job-uid', 'Failed'), podOf('job-uid', 'Succeeded')];
+  const job = jobFrom({}, {});
+
+  test('ends db-sync, whose Job stays and is counted once', () => {
+    const first = planFor({ live: [job], pods });
+    expect(first.written('Deployment')).toHaveLength(1);
+    expect(first.finishedJobs).toMatchObject([{ series: 'db_sync', succeeded: true }]);
+
+    const annotations = Object.fromEntries(
+      Object.entries(first.annotations).filter(([, value]) => value),
+    );
+    for (const live of [job, { ...job, ...reporting('Complete') }]) {
+      const next = planFor({ live: [live], pods, status: first.status, metadata: { annotations } });
+      expect([next.keep, next.finishedJobs]).toEqual([[idOf(job)], []]);
+    }
+  });
+
+  test.each([
+    ['an earlier Job of that name', {}, [podOf('earlier-uid', 'Succeeded')]],
+    ['another image', { image: { repository: 'example.test/glance', tag: 'patched' } }, pods],
+  ])('does not count if it is of %s', (_name, spec, given) => {
+    expect(planFor({ spec, live: [job], pods: given }).written('Deployment')).toEqual([]);
+  });
+
+  test('ends no phase of an upgrade', () => {
+    const during = {
+      spec: release('2026.1'),
+      status: { installedRelease: '2025.2', targetRelease: '2026.1', upgradePhase: 'Migrating' },
+    };
+    const { status } = planFor({ ...during, live: [jobFrom(during, {})], pods });
+    expect(status.upgradePhase).toBe('Migrating');
+  });
+});
+
 describe('an upgrade', () => {
   const during = (upgradePhase) => ({
     spec: release('2026.1'),
