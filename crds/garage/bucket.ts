@@ -76,6 +76,7 @@ const bucketStatus = z.object({
     'The rules that Garage last accepted.',
   ),
   lifecycleDigest: optional(text, "The operator's record of those rules."),
+  lifecycleReceipt: optional(text, "The operator's record of how Garage then gave them back."),
   pendingGlobalAlias: optional(text, "The operator's record of an alias that it is adding."),
   managedGlobalAlias: optional(text, "The operator's record of the alias that it added."),
   managedLocalAliases: optional(

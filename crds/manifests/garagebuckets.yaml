@@ -571,6 +571,9 @@ spec:
                 lifecycleDigest:
                   description: The operator's record of those rules.
                   type: string
+                lifecycleReceipt:
+                  description: The operator's record of how Garage then gave them back.
+                  type: string
                 pendingGlobalAlias:
                   description: The operator's record of an alias that it is adding.
                   type: string
@@ -967,6 +970,9 @@ spec:
                         type: string
                 lifecycleDigest:
                   description: The operator's record of those rules.
+                  type: string
+                lifecycleReceipt:
+                  description: The operator's record of how Garage then gave them back.
                   type: string
                 pendingGlobalAlias:
                   description: The operator's record of an alias that it is adding.

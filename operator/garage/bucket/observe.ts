@@ -13,6 +13,7 @@ import { askKey, asksOfBucket, asksOfKey, hasSay } from '../asks.js';
 import { isOlder } from '../common.js';
 import { checkGrant, connect, type Connection } from '../connection.js';
 import { type Ask, type Counterpart, counterpartOf } from '../rights.js';
+import { observeRules, type RulesReading } from './lifecycle.js';
 
 /** A restore from backup drops the status, and the alias alone may since name another bucket. */
 export const BUCKET_ID_ANNOTATION = 'glance-operator/bucket-id';
@@ -25,6 +26,7 @@ export interface Sight extends Connection {
   readonly asks: readonly Ask[];
   readonly theirs: Counterpart;
   readonly localAliases: readonly (Ask & { readonly alias: string })[];
+  readonly rules: RulesReading;
   readonly servesRoutes: boolean;
 }
 
@@ -81,6 +83,7 @@ export async function look(bucket: GarageBucketResource, view: View): Promise<Si
       ...askKey(view, bucket, { name: keyRef }, {}),
       alias,
     })),
+    rules: await observeRules(bucket, connection, info),
     servesRoutes: !bucket.spec.websiteExposure?.gateway || view.serves(kinds.HTTPRoute),
   };
 }

@@ -148,6 +148,38 @@ test('aliases, quotas, lifecycle rules and exposure follow the spec, both ways',
   await untilGone(kube, kinds.Ingress, 'site-website');
 });
 
+test('lifecycle rules that were changed by hand are set again, with one key for each write', async () => {
+  const credentials = await credentialsOf('writer');
+  const rulesInForce = async () => (await garage.s3(credentials, 'GET', '/renamed?lifecycle')).text;
+  const keysMade = () => proxy.calls.filter((call) => call === 'CreateKey').length;
+  const before = keysMade();
+  await edit(BUCKET, 'site', { lifecycle: { rules: [{ id: 'old', expirationDays: 30 }] } });
+  await ready(BUCKET, 'site');
+  const wanted = await rulesInForce();
+  expect(wanted).toContain('<Days>30<');
+
+  const tamperings = [['PUT', wanted.replace('>30<', '>1<')], ['DELETE']];
+  for (const [index, [method, body]] of tamperings.entries()) {
+    await operator.idle();
+    const { status } = await garage.s3(credentials, method, '/renamed?lifecycle', body);
+    expect(status).toBeLessThan(300);
+    // In place of the minute until the next look.
+    await edit(BUCKET, 'site', { quotas: { maxObjects: 100 + index } });
+    await ready(BUCKET, 'site');
+    expect(await rulesInForce()).toBe(wanted);
+  }
+  expect(keysMade() - before).toBe(3);
+  await edit(BUCKET, 'site', { lifecycle: null, quotas: null });
+  expect(await ready(BUCKET, 'site')).not.toHaveProperty('lifecycleReceipt');
+});
+
+test('a bucket that no key may read says that its rules are not compared', async () => {
+  await create(BUCKET, 'keyless', { lifecycle: { rules: [{ id: 'old', expirationDays: 1 }] } });
+  await untilReason(kube, BUCKET, 'keyless', 'LifecycleConfigured', 'Applied', /no key may read/);
+  await kube.delete(BUCKET, 'keyless');
+  await untilGone(kube, BUCKET, 'keyless');
+});
+
 test('a right is revoked once neither side asks for it, and never if it was granted by hand', async () => {
   const { accessKeyId } = await credentialsOf('writer');
   const rights = async () => (await bucketInfo('renamed')).keys[0].permissions;

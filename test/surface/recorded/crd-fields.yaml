@@ -71,6 +71,7 @@
 - GarageBucket/v1alpha1 .status.keys[].permissions.read
 - GarageBucket/v1alpha1 .status.keys[].permissions.write
 - GarageBucket/v1alpha1 .status.lifecycleDigest
+- GarageBucket/v1alpha1 .status.lifecycleReceipt
 - GarageBucket/v1alpha1 .status.lifecycleRules
 - GarageBucket/v1alpha1 .status.lifecycleRules[].id
 - GarageBucket/v1alpha1 .status.lifecycleRules[].status
@@ -190,6 +191,7 @@
 - GarageBucket/v1beta1 .status.keys[].permissions.read
 - GarageBucket/v1beta1 .status.keys[].permissions.write
 - GarageBucket/v1beta1 .status.lifecycleDigest
+- GarageBucket/v1beta1 .status.lifecycleReceipt
 - GarageBucket/v1beta1 .status.lifecycleRules
 - GarageBucket/v1beta1 .status.lifecycleRules[].id
 - GarageBucket/v1beta1 .status.lifecycleRules[].status
