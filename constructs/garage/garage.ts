@@ -1,9 +1,11 @@
 import { Construct } from 'constructs';
 import { type GarageNodeResource, NODE } from '../../crds/garage/index.js';
+import { InputError } from '../config/input-error.js';
 import { VerbatimObject } from '../verbatim.js';
 import { autoNodesOf } from './auto-nodes.js';
 import { GarageConfig, hasOwnConfig } from './config.js';
 import type { ClusterProps } from './names.js';
+import { extrasFault } from './pod-fields.js';
 import { GarageMonitor, GarageServices } from './services.js';
 import { GarageWorkload, type GarageWorkloadProps } from './workload.js';
 
@@ -33,10 +35,18 @@ export function hasWorkload({ spec }: GarageNodeResource): boolean {
   return !spec.external && spec.backing !== 'NodeLocalPool';
 }
 
-/** A node's children. */
+/**
+ * A node's children.
+ * @throws InputError if its pod extras do not fit together.
+ */
 export class GarageNode extends Construct {
   constructor(scope: Construct, id: string, props: GarageWorkloadProps) {
     super(scope, id);
+    const fault = extrasFault(props);
+    if (fault) {
+      const input = { kind: NODE.kind, name: props.node.metadata.name };
+      throw new InputError('Invalid', input, `can have no pod: ${fault}`);
+    }
     const workload = new GarageWorkload(this, 'Workload', props);
     if (hasOwnConfig(props.cluster, props.node)) {
       workload.node.addDependency(new GarageConfig(this, 'Config', props));

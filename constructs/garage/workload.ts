@@ -14,6 +14,7 @@ import { VerbatimObject } from '../verbatim.js';
 import { CONFIG_FILE, configNameOf, MARKER_FILE, unlessEmpty } from './config.js';
 import { SECRET_KEYS } from './credentials.js';
 import { labelsOf, namespaceOf, type NodeProps, nodeSelectorOf, tierOf } from './names.js';
+import { podFieldsOf } from './pod-fields.js';
 import { claimTemplateOf, disksOfNode, isTemplated, podVolumeOf } from './volumes.js';
 
 const USER = 1000;
@@ -71,21 +72,6 @@ export class GarageWorkload extends VerbatimObject {
     // Kubernetes refuses a change to these, so the claims themselves are changed instead.
     setChildOptions(this, { yields: [['spec', 'volumeClaimTemplates']] });
   }
-}
-
-/** A node's field replaces its tier's, but labels, annotations and variables add up. */
-function podFieldsOf({ cluster, node }: NodeProps): PodFields {
-  const [tier, own]: PodFields[] = [cluster.spec[tierOf(node)] ?? {}, node.spec];
-  const env = new Map(
-    [tier, own].flatMap((each) => each?.env ?? []).map((each) => [each.name, each]),
-  );
-  return {
-    ...tier,
-    ...own,
-    podLabels: { ...tier?.podLabels, ...own?.podLabels },
-    podAnnotations: { ...tier?.podAnnotations, ...own?.podAnnotations },
-    env: [...env.values()],
-  };
 }
 
 function podSpecOf(props: GarageWorkloadProps, fields: PodFields): object {

@@ -4,6 +4,7 @@ import { attempt, InputError } from '../../../constructs/config/input-error.js';
 import {
   GarageCredentials,
   readRpcSecret,
+  readToken,
   RpcSecret,
   rpcSecretRefOf,
   SECRET_KEYS,
@@ -78,6 +79,16 @@ export function planCredentials(draft: ClusterDraft, observed: Observation): str
   } else draft.pass(CREDENTIALS, 'Available', `pods take their secrets from ${made.name}`);
   draft.status.credentialsSecretName = made.name;
   return made.name;
+}
+
+export function reportAdminToken(draft: ClusterDraft, { sources }: Observation): void {
+  const type = 'OperatorAdminTokenReady';
+  const ref = draft.resource.spec.admin?.adminTokenSecretRef;
+  const token = ref && attempt(() => readToken(sources, ref));
+  if (token instanceof InputError) draft.fail(type, 'WaitingForSecret', token.message);
+  else if (ref) draft.pass(type, 'Available', `Secret "${ref.name ?? ''}" holds the token`);
+  else if (conditionOf(draft.resource, type))
+    draft.pass(type, 'Derived', 'the token is derived from the RPC secret');
 }
 
 /** The one that pods already have wins, so that neither an edit nor a deletion splits the cluster. */

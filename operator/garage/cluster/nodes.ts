@@ -1,4 +1,7 @@
 /** A cluster's summaries of its GarageNodes. */
+import { hasWorkload } from '../../../constructs/garage/garage.js';
+import { extrasFault, hasExtras } from '../../../constructs/garage/pod-fields.js';
+import type { GarageClusterResource } from '../../../crds/garage/index.js';
 import { conditionOf } from '../../controller.js';
 import type { Draft } from '../../draft.js';
 import { ATTRIBUTE_REASONS, ATTRIBUTES } from '../node/claims.js';
@@ -87,4 +90,17 @@ export function reportVolumeAttributes(draft: Draft, seats: readonly Seat[]): vo
       worst,
       unfinished.map(({ name, message }) => `${name}: ${message}`).join('; '),
     );
+}
+
+export function reportPodExtras(draft: Draft<GarageClusterResource>, seats: readonly Seat[]): void {
+  const type = 'PodExtrasValid';
+  const cluster = draft.resource;
+  const users = seats.filter(({ node }) => hasWorkload(node) && hasExtras({ cluster, node }));
+  const faults = users.flatMap(({ node }) => {
+    const fault = extrasFault({ cluster, node });
+    return fault ? `${node.metadata.name}: ${fault}` : [];
+  });
+  if (faults.length > 0) draft.fail(type, 'InvalidPodExtras', faults.slice(0, LISTED).join('; '));
+  else if (users.length > 0 || conditionOf(cluster, type))
+    draft.pass(type, 'Valid', "each node's containers and volumes fit together");
 }

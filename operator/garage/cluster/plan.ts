@@ -17,12 +17,13 @@ import {
   type Membership,
   planChildren,
   planCredentials,
+  reportAdminToken,
 } from './children.js';
 import { departureWithoutDrain, planDepartures } from './departure.js';
 import { planLayout, TOPOLOGY } from './layout.js';
 import { type Member, memberOf, type Scene } from './members.js';
 import { introductions, steerTraffic, tuneWorkers } from './mesh.js';
-import { reportGateways, reportNodes, reportVolumeAttributes } from './nodes.js';
+import { reportGateways, reportNodes, reportPodExtras, reportVolumeAttributes } from './nodes.js';
 import type { Observation } from './observe.js';
 import { intentOf, type Refusal } from './roles.js';
 import { backlogOf, planRollout } from './rollout.js';
@@ -42,6 +43,8 @@ export function planStorage(resource: GarageClusterResource, observed: Observati
   reportLater(draft, [...laterInCluster(resource), ...(cluster === resource ? [] : [migration])]);
   reportSuspension(draft, suspended);
   reportVolumeAttributes(draft, observed.seats);
+  reportPodExtras(draft, observed.seats);
+  reportAdminToken(draft, observed);
 
   const credentials = planCredentials(draft, observed);
   const membership = planChildren(draft, cluster, observed);

@@ -1,4 +1,5 @@
 import { GarageNode, hasWorkload } from '../../../constructs/garage/garage.js';
+import { extrasFault } from '../../../constructs/garage/pod-fields.js';
 import { disksOfNode, isTemplated } from '../../../constructs/garage/volumes.js';
 import {
   type GarageClusterResource,
@@ -99,6 +100,8 @@ function planWorkload(draft: NodeDraft, observed: Observation): boolean {
       'the spec names other volumes than the node has, so its StatefulSet is left alone; undo the change',
     );
   }
+  const fault = extrasFault({ cluster, node });
+  if (fault) return draft.warn(WORKLOAD, 'InvalidPodExtras', `${fault}, so no template is written`);
   if (!draft.write(new GarageNode(newScope(), 'Node', { cluster, node, credentialsSecretName }))) {
     return draft.fail(WORKLOAD, 'Updating', 'the StatefulSet is being written');
   }

@@ -161,3 +161,28 @@ test('a gateway without a role is named, and so is a role without a gateway', ()
     ),
   ).toBeUndefined();
 });
+
+test('pod extras that fit no pod are named, and restart nothing', () => {
+  const side = { name: 'side', image: 'i', volumeMounts: [{ name: 'shared', mountPath: '/s' }] };
+  const withExtras = (extras) =>
+    planAfter(({ resource }) => Object.assign(resource.spec.storage, extras));
+  const broken = withExtras({ extraContainers: [side] });
+  expect(broken.actions).toEqual([]);
+  expect(findingIn(broken, 'PodExtrasValid')).toMatchObject({
+    status: 'False',
+    message: expect.stringMatching(/^garage-storage-0: extraContainers "side" mounts "shared"/),
+  });
+  const whole = withExtras({ extraContainers: [side], extraVolumes: [{ name: 'shared' }] });
+  expect(findingIn(whole, 'PodExtrasValid').status).toBe('True');
+  expect(findingIn(withExtras({}), 'PodExtrasValid')).toBeUndefined();
+});
+
+test.each([
+  [undefined, {}, undefined],
+  [{ name: 'admin', key: 'token' }, {}, 'WaitingForSecret'],
+  [{ name: 'admin', key: 'token' }, { admin: { token: 'sesame' } }, 'Available'],
+])('the admin token %j, among the Secrets %j', (adminTokenSecretRef, secrets, reason) => {
+  const resource = cluster({ admin: { adminTokenSecretRef } });
+  const result = planStorage(resource, { ...observationOf(resource, []), sources: { secrets } });
+  expect(findingIn(result, 'OperatorAdminTokenReady')?.reason).toBe(reason);
+});

@@ -67,3 +67,24 @@ test("claims are deleted only on the occasion that the policy names, and never a
     discardClaims(viewWith(), owner, subject, occasion).map(({ id }) => id);
   expect([doomed('whenScaled'), doomed('whenDeleted')]).toEqual([['delete metadata-manual-0'], []]);
 });
+
+const sidecar = { name: 'side', image: 'i', volumeMounts: [{ name: 'shared', mountPath: '/s' }] };
+const tier = { extraContainers: [sidecar], extraVolumes: [{ name: 'shared', emptyDir: {} }] };
+
+test.each([
+  [{}, undefined],
+  [{ extraVolumes: [], extraContainers: [] }, undefined],
+  [{ extraVolumes: [] }, /extraContainers "side" mounts "shared", which extraVolumes lacks/],
+  [{ initContainers: [sidecar] }, /both have a container "side"/],
+])("the tier's pod extras under a node's %j", (own, fault) => {
+  const result = plan(
+    node(own),
+    {
+      ...{ cluster: cluster({ storage: tier }), credentialsSecretName: 'credentials' },
+      ...{ children: { all: [], current: () => undefined }, results: new Map(), disks: [] },
+    },
+    new Date(),
+  );
+  expect(result.children).toHaveLength(fault ? 0 : 1);
+  expect(findingIn(result, 'WorkloadReady').message).toMatch(fault ?? /being written/);
+});
