@@ -22,5 +22,7 @@ export interface Renderer<R extends Resource = Resource> {
   problems(resource: R, surroundings: Surroundings): InputError[];
   /** What would keep the operator from writing these children. */
   warnings?(resource: R, surroundings: Surroundings): string[];
+  /** Secrets that it makes for other resources to read, with stand-ins for random values. */
+  supply?(scope: Construct, resource: R, surroundings: Surroundings): void;
   render(scope: Construct, resource: R, surroundings: Surroundings): void;
 }

@@ -17,10 +17,17 @@ import {
 } from './credentials.js';
 import { GarageCluster, GarageNode, hasWorkload } from './garage.js';
 import { namespaceOf, websiteUrlOf } from './names.js';
-import { generatedCredentials, importedCredentials, KeySecret, TokenSecret } from './secrets.js';
+import {
+  generatedCredentials,
+  importedCredentials,
+  KeySecret,
+  type S3Credentials,
+  TokenSecret,
+} from './secrets.js';
 import { exposureFault, WebsiteExposure } from './website.js';
 
 type Cluster = crds.GarageClusterResource;
+type Key = crds.GarageKeyResource;
 
 /** A renderer whose problems are what rendering throws. */
 function renderer<R extends Resource>(
@@ -125,12 +132,27 @@ const bucketRenderer = renderer<crds.GarageBucketResource>(
   },
 );
 
-const keyRenderer = renderer<crds.GarageKeyResource>(crds.KEY, (scope, key, surroundings) => {
-  const cluster = clusterOf(key, surroundings);
-  const seed = rpcSecretOf(cluster, surroundings.sources);
-  const credentials =
-    importedCredentials(key, surroundings.sources) ?? (seed && generatedCredentials(seed, key));
+const PLACEHOLDER_CREDENTIALS = {
+  accessKeyId: 'placeholder-for-a-generated-key',
+  secretAccessKey: 'placeholder-for-a-generated-secret',
+};
+
+/** `undefined` where they follow from a random RPC secret. */
+function credentialsOf(key: Key, surroundings: Surroundings): S3Credentials | undefined {
+  const seed = rpcSecretOf(clusterOf(key, surroundings), surroundings.sources);
+  const imported = importedCredentials(key, surroundings.sources);
+  return imported ?? (seed ? generatedCredentials(seed, key) : undefined);
+}
+
+function renderKey(
+  scope: Construct,
+  key: Key,
+  surroundings: Surroundings,
+  fallback?: S3Credentials,
+) {
+  const credentials = credentialsOf(key, surroundings) ?? fallback;
   if (!credentials) return;
+  const cluster = clusterOf(key, surroundings);
   const [only, ...others] = key.spec.bucketPermissions ?? [];
   const named = find(crds.BUCKET, only?.bucketRef, surroundings) as
     crds.GarageBucketResource | undefined;
@@ -138,7 +160,20 @@ const keyRenderer = renderer<crds.GarageKeyResource>(crds.KEY, (scope, key, surr
   const websiteUrl = name && named?.spec.website?.enabled ? websiteUrlOf(cluster, name) : undefined;
   const bucket = others.length === 0 ? { name, websiteUrl } : undefined;
   new KeySecret(scope, 'Secret', { key, cluster, credentials, bucket });
-});
+}
+
+const keyRenderer: Renderer<Key> = {
+  ...renderer<Key>(crds.KEY, renderKey, (key, surroundings) =>
+    attempt(() => credentialsOf(key, surroundings))
+      ? []
+      : [
+          'its credentials are random, so what reads its Secret holds placeholders unless the files have it',
+        ],
+  ),
+  supply(scope, key, surroundings) {
+    renderKey(scope, key, surroundings, PLACEHOLDER_CREDENTIALS);
+  },
+};
 
 const tokenRenderer = renderer<crds.GarageAdminTokenResource>(
   crds.TOKEN,

@@ -1,5 +1,6 @@
 import { App, Chart } from 'cdk8s';
-import { sourcesOf, type InputError } from '../../constructs/config/index.js';
+import { attempt, type InputError } from '../../constructs/config/input-error.js';
+import { type SourceObject, sourcesOf } from '../../constructs/config/sources.js';
 import type { Renderer, Surroundings } from '../../constructs/renderer.js';
 import { isKind } from '../../crds/kinds.js';
 import type { KubeObject, Resource } from '../../crds/object.js';
@@ -30,31 +31,48 @@ export function settle(
   const others = loaded.others.map((located) => placed(located, fallback));
   const sources = sourceObjects(others);
 
-  return resources.flatMap((resource) => {
+  const tasks = resources.flatMap((resource) => {
     const renderer = renderers.find(({ kind }) => isKind(resource.object, kind));
-    if (!renderer) return [];
-    const isNear = ({ object }: Located): boolean =>
-      object.metadata.namespace === resource.object.metadata.namespace;
-    const near = { resources: resources.filter(isNear), sources: sources.filter(isNear) };
-    const surroundings = {
-      ...settings,
-      resources: near.resources.map(({ object }) => object),
-      others: others.map(({ object }) => object),
-      sources: sourcesOf(near.sources.map(({ object }) => object)),
-    };
+    return renderer ? { resource, renderer } : [];
+  });
+  const surroundingsOf = (resource: Located, supplied: readonly SourceObject[]): Surroundings => ({
+    ...settings,
+    resources: resources.map(objectOf).filter(isNear(resource)),
+    others: others.map(objectOf),
+    sources: sourcesOf([...supplied, ...sources.map(objectOf)].filter(isNear(resource))),
+  });
+  const supplied = tasks.flatMap(({ resource, renderer }) => {
+    if (!renderer.supply) return [];
+    const chart = new Chart(new App(), 'Chart');
+    // Its own turn below reports what this throws.
+    attempt(() => renderer.supply?.(chart, resource.object, surroundingsOf(resource, [])));
+    return chart.toJson() as SourceObject[];
+  });
+
+  return tasks.map(({ resource, renderer }) => {
+    const surroundings = surroundingsOf(resource, supplied);
+    const near = sources.filter(({ object }) => isNear(resource)(object));
     const warnings = renderer.warnings?.(resource.object, surroundings) ?? [];
     const problems = [
       ...warnings.map((message) => problemOf(resource, 'warning', message)),
       ...renderer
         .problems(resource.object, surroundings)
-        .flatMap((error) => explain(error, resource, near.sources)),
+        .flatMap((error) => explain(error, resource, near)),
     ];
-    if (problems.some(isError)) return [{ resource, problems }];
+    if (problems.some(isError)) return { resource, problems };
 
     const chart = new Chart(new App(), 'Chart');
     renderer.render(chart, resource.object, surroundings);
-    return [{ resource, chart, problems }];
+    return { resource, chart, problems };
   });
+}
+
+function objectOf<T extends KubeObject>({ object }: Located<T>): T {
+  return object;
+}
+
+function isNear({ object }: Located): (other: KubeObject) => boolean {
+  return ({ metadata }) => metadata.namespace === object.metadata.namespace;
 }
 
 /** Points at the Secret or ConfigMap where the files have it, and at the resource otherwise. */

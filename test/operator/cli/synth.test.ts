@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from '@jest/globals';
 import { parseAllDocuments, stringify } from 'yaml';
 import { inCheckout } from '../../../tools/checkout.js';
+import { manifestsIn } from '../../../tools/cluster/manifests.js';
 import { GOLDEN_NAMES, goldenCase, manifestsOf, merge, recordOf } from '../../golden/cases.js';
 
 function synth(objects, ...flags) {
@@ -51,6 +52,37 @@ test('it warns of an image that the operator would wait on, and of no unused Sec
   ]);
   expect(status).toBe(0);
   expect(problems).toEqual([expect.stringMatching(/warning: Glance\/g: spec.image.tag: .*2026.1/)]);
+});
+
+describe("a Glance that reads a GarageKey's Secret", () => {
+  const example = manifestsIn(inCheckout('examples/garage'));
+  const secret = (name, stringData) => ({
+    ...{ apiVersion: 'v1', kind: 'Secret', stringData },
+    metadata: { name, namespace: 'openstack' },
+  });
+
+  test.each([
+    ['holds a placeholder while the key is random', [], /= placeholder-for-a-generated-key/, true],
+    [
+      'gets the key that follows from the RPC secret',
+      [secret('garage-rpc-secret', { 'rpc-secret': '5a'.repeat(32) })],
+      /= GK[0-9a-f]{24}/,
+      false,
+    ],
+    [
+      "prefers the files' copy",
+      [secret('glance-s3', { 'access-key-id': 'mine', 'secret-access-key': 'too' })],
+      /= mine/,
+      true,
+    ],
+  ])('%s', (_name, extra, key, isRandom) => {
+    const { status, children, problems } = synth([...example, ...extra], '--show-secrets');
+    expect(status).toBe(0);
+    const { data } = children.find((child) => child.data?.['backends.conf']);
+    expect(atob(data['backends.conf'])).toMatch(key);
+    expect(children.some(({ metadata }) => metadata.name === 'glance-s3')).toBe(!isRandom);
+    expect(problems.some((line) => line.includes('holds placeholders'))).toBe(isRandom);
+  });
 });
 
 describe('bad input prints nothing but its causes', () => {
