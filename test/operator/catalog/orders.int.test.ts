@@ -16,6 +16,7 @@ import {
 } from '../../support/korc/control-plane.js';
 import { korcObjects, simulateKorc, type KorcStandIn } from '../../support/korc/stand-in.js';
 import { startOperator, type RunningOperator } from '../../support/operator.js';
+import { operatorAccount } from '../../support/rbac.js';
 import { conditionIn, secretOf, untilGone, untilReason } from '../../support/resources.js';
 import { describeWithShared } from '../../support/shared.js';
 import { planAmong, rolesOf } from './scene.js';
@@ -28,6 +29,7 @@ describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in
   let kube: NamespaceClient;
   let operator: RunningOperator;
   let standIn: KorcStandIn;
+  let account, everyRequest;
 
   const until = (name: string, reason: string, message?: RegExp, on = kube) =>
     untilReason(on, catalogEntryKind, name, 'CatalogReady', reason, message);
@@ -40,7 +42,7 @@ describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in
   async function start() {
     const { namespace } = kube;
     const flags = ['--kinds=glance,catalog', `--clusters-namespace=${namespace}`];
-    operator = await startOperator({ namespace, flags });
+    operator = await startOperator({ namespace, flags, kubeconfig: account.kubeconfig });
   }
 
   async function remove(name: string, on = kube) {
@@ -52,6 +54,8 @@ describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in
     kube = await freshNamespace();
     await installControlPlaneCrd(kube);
     standIn = simulateKorc(kube, catalog);
+    account = await operatorAccount(kube, ['glance', 'catalog']);
+    everyRequest = recordRequests();
     await start();
   });
 
@@ -201,5 +205,13 @@ describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in
     await untilGone(tenant, catalogEntryKind, 'far');
     const left = await childrenOf('far');
     expect(left.filter(({ metadata }) => metadata.deletionTimestamp)).toHaveLength(3);
+  });
+
+  test('the RBAC that the operator is installed with has refused it nothing', async () => {
+    const { user } = account;
+    expect(await everyRequest.all({ user, resource: 'endpoints', verb: 'patch' })).not.toEqual([]);
+    // Only outside a pod does it look for its own namespace.
+    const refused = await everyRequest.all({ user, code: 403 });
+    expect(refused.filter(({ uri }) => uri !== `/api/v1/namespaces/${kube.namespace}`)).toEqual([]);
   });
 });

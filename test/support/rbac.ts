@@ -1,0 +1,17 @@
+import { App, Chart } from 'cdk8s';
+import { OperatorAccess } from '../../constructs/install/access.js';
+import { OPERATOR } from '../../constructs/install/names.js';
+import { families } from '../../crds/families.js';
+import { type NamespaceClient, newAccount } from './cluster.js';
+
+/** An account with just the rights that an operator is installed with, to serve this namespace. */
+export async function operatorAccount(kube: NamespaceClient, kinds: readonly string[]) {
+  const { namespace } = kube;
+  const chart = new Chart(new App(), 'Chart');
+  new OperatorAccess(chart, 'Access', {
+    ...{ namespace, watchNamespace: namespace, clustersNamespace: namespace },
+    families: families.filter(({ name }) => kinds.includes(name)),
+  });
+  for (const object of chart.toJson()) await kube.apply(object);
+  return newAccount(kube, { name: OPERATOR, clusterRole: null });
+}
