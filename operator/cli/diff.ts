@@ -21,6 +21,7 @@ export interface DiffOptions {
   readonly namespace?: string;
   readonly kinds: string;
   readonly operatorNamespace: string;
+  readonly stateNamespace?: string;
   readonly clustersNamespace: string;
   readonly clusterDomain: string;
 }
@@ -72,7 +73,7 @@ async function compare(paths: readonly string[], options: DiffOptions): Promise<
     inPod: false,
     clusterDomain,
     operatorNamespace: operatorNamespace || undefined,
-    stateNamespace: operatorNamespace || DEFAULT_NAMESPACE,
+    stateNamespace: options.stateNamespace ?? (operatorNamespace || DEFAULT_NAMESPACE),
     settings: await loadSettings(families, options),
   };
   const controllers = families.flatMap(({ name }) => controllersOf[name]?.(context) ?? []);
@@ -81,7 +82,9 @@ async function compare(paths: readonly string[], options: DiffOptions): Promise<
   const edited = edits.flatMap(describeEdit);
   const steps = forecasts.flatMap((each) => each.steps);
   if (edited.length + steps.length === 0) return EXIT.same;
-  const blocks = [edited, ...forecasts.map(describeForecast)].filter((lines) => lines.length > 0);
+  const blocks = [edited, ...forecasts.map((each) => describeForecast(each, forecasts))].filter(
+    (lines) => lines.length > 0,
+  );
   console.log(blocks.map((lines) => lines.map(printable).join('\n')).join('\n\n'));
   return steps.some(({ refusal }) => refusal) ? EXIT.failed : EXIT.different;
 }

@@ -47,6 +47,7 @@ program
     'where it runs; empty outside a pod',
     'glance-operator-system',
   )
+  .option('--state-namespace <name>', "of the Sites' session key (default: the operator's)")
   .option('--clusters-namespace <name>', 'where target clusters are registered', 'c5c3-clusters')
   .option('--cluster-domain <domain>', "the cluster's DNS domain", 'cluster.local')
   // As for kubectl, 1 means that there are differences.

@@ -37,7 +37,7 @@ export interface Forecast {
 
 type Resolve = (name: string | undefined) => Promise<Cluster>;
 
-/** A forecast for each resource that the edits hold, or that reads something which they hold. */
+/** A forecast for each resource that the edits hold, or that reads something which they change. */
 export async function forecast(
   edits: readonly Edit[],
   options: ForecastOptions,
@@ -62,12 +62,10 @@ export async function forecast(
     await home.started();
     const forecasts: Forecast[] = [];
     for (const controller of controllers) {
-      const all = [
-        ...home.list(controller.kind),
-        ...edited.filter((each) => isKind(each, controller.kind)),
-      ];
-      for (const resource of new Map(all.map((each) => [idOf(each), each as Resource])).values()) {
-        forecasts.push(...(await forecastOne(resource, controller, edited, resolve, previewer)));
+      for (const resource of resourcesOf(controller, home, edited)) {
+        const found = await forecastOne(resource, controller, edited, resolve, previewer);
+        forecasts.push(...found);
+        edited.push(...found.flatMap((each) => effectsOf(each, controller)));
       }
     }
     return forecasts;
@@ -76,6 +74,23 @@ export async function forecast(
     targets.stop();
     home.stop();
   }
+}
+
+/** Those in the cluster and those in the edits, which win. */
+function resourcesOf(
+  { kind }: Controller,
+  home: Cluster,
+  edited: readonly KubeObject[],
+): Resource[] {
+  const all = [...home.list(kind), ...edited.filter((each) => isKind(each, kind))];
+  return [...new Map(all.map((each) => [idOf(each), each as Resource])).values()];
+}
+
+/** Later kinds may read these, as a GarageNode reads the config that its cluster writes. */
+function effectsOf({ resource, rehearsal }: Forecast, { parent }: Controller): KubeObject[] {
+  if (parent?.clusterOf(resource) !== undefined) return [];
+  const written = [...rehearsal.fates.keys()].flatMap((id) => rehearsal.children.get(id) ?? []);
+  return written.length > 0 ? [rehearsal.resource, ...written] : [];
 }
 
 /** The object's own, and its children's if they live apart. */

@@ -21,12 +21,15 @@ export function describeEdit({ before, after }: Edit): string[] {
   return lines.length > 0 ? [`~ ${idOf(after)} (update)`, ...indented(lines, 4)] : [];
 }
 
-export function describeForecast(forecast: Forecast): string[] {
+/** `all` are asked for config that one resource writes and another's pods mount. */
+export function describeForecast(forecast: Forecast, all: readonly Forecast[]): string[] {
   const { resource, paused, steps, rehearsal, explanation } = forecast;
   const restarted = steps.filter(restartsPods).map(({ id }) => id);
+  const restarts =
+    restarted.length > 0 ? `Pods restart: ${restarted.join(', ')}.` : 'No pod restarts.';
   const verdicts = [
     ...(paused ? ['It is paused, so none of this happens until it is resumed.'] : []),
-    restarted.length > 0 ? `Pods restart: ${restarted.join(', ')}.` : 'No pod restarts.',
+    ...([...rehearsal.children.values()].some(runsPods) ? [restarts] : []),
     ...explanation,
     ...[...rehearsal.actions].map((action) => `The operator would also ${action}.`),
     ...[...rehearsal.warnings]
@@ -38,7 +41,7 @@ export function describeForecast(forecast: Forecast): string[] {
   return [
     `Children of ${idOf(resource)}:`,
     ...indented(steps.length > 0 ? steps.flatMap(describeStep) : ['none changes'], 2),
-    ...section('Config:', describeConfig(forecast)),
+    ...section('Config:', describeConfig(forecast, all)),
     '',
     ...verdicts,
   ];
@@ -56,8 +59,10 @@ function restartsPods({ before, after, operation }: Step): boolean {
 }
 
 /** Config is immutable and named after its content, so a change shows as a volume's new source. */
-function describeConfig({ before, rehearsal: { children: after } }: Forecast): string[] {
-  const lines = [...before].flatMap(([id, workload]) => {
+function describeConfig(forecast: Forecast, all: readonly Forecast[]): string[] {
+  const before = new Map(all.flatMap((each) => [...each.before]));
+  const after = new Map(all.flatMap(({ rehearsal }) => [...rehearsal.children]));
+  const lines = [...forecast.before].flatMap(([id, workload]) => {
     const mounted = mountsOf(after.get(id));
     return [...mountsOf(workload)].flatMap(([volume, source]) => {
       const [old, now] = [before.get(source), after.get(mounted.get(volume) ?? '')];

@@ -1,14 +1,12 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { glanceKind } from '../../../crds/glance/index.js';
 import { kinds } from '../../../crds/kinds.js';
 import { manifestsOf, merge } from '../../golden/cases.js';
 import { recordRequests } from '../../support/audit.js';
 import { freshNamespace, newAccount } from '../../support/cluster.js';
+import { runDiff } from '../../support/diff.js';
 import { eventually } from '../../support/eventually.js';
-import { CLI, startOperator } from '../../support/operator.js';
+import { startOperator } from '../../support/operator.js';
 import { untilReason } from '../../support/resources.js';
 
 jest.setTimeout(300_000);
@@ -21,20 +19,7 @@ const secrets = given.secrets.map(unplaced);
 const edited = (spec) => merge(glance, { spec });
 let kube, account, requests, operator;
 
-async function diff(...objects) {
-  const args = [CLI, 'diff', '-', `--namespace=${kube.namespace}`, '--operator-namespace='];
-  const child = spawn(process.execPath, args, {
-    env: { ...process.env, KUBECONFIG: account.kubeconfig },
-  });
-  child.stdin.end(objects.map((object) => JSON.stringify(object)).join('\n---\n'));
-  const [out, err, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'close'),
-  ]);
-  const output = (out + err).replaceAll(`${kube.namespace}/`, '');
-  return { code, output };
-}
+const diff = (...objects) => runDiff(account.kubeconfig, kube.namespace, objects);
 
 beforeAll(async () => {
   kube = await freshNamespace();

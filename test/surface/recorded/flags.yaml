@@ -5,6 +5,7 @@
 - diff --namespace
 - diff --operator-namespace
 - diff --site-settings
+- diff --state-namespace
 - diff -h
 - diff -n
 - manifests --affinity
