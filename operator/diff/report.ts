@@ -21,7 +21,10 @@ export function describeEdit({ before, after }: Edit): string[] {
   return lines.length > 0 ? [`~ ${idOf(after)} (update)`, ...indented(lines, 4)] : [];
 }
 
-/** `all` are asked for config that one resource writes and another's pods mount. */
+/**
+ * Empty for a resource that the edit leaves alone. `all` are asked for config that one resource
+ * writes and another's pods mount.
+ */
 export function describeForecast(forecast: Forecast, all: readonly Forecast[]): string[] {
   const { resource, paused, steps, rehearsal, explanation } = forecast;
   const restarted = steps.filter(restartsPods).map(({ id }) => id);
@@ -38,12 +41,12 @@ export function describeForecast(forecast: Forecast, all: readonly Forecast[]): 
     ...rehearsal.holds.map((hold) => `The operator would report ${hold}`),
     ...steps.flatMap(({ id, refusal }) => (refusal ? `Admission refuses ${id}: ${refusal}` : [])),
   ];
+  if (steps.length + verdicts.length === 0) return [];
   return [
     `Children of ${idOf(resource)}:`,
     ...indented(steps.length > 0 ? steps.flatMap(describeStep) : ['none changes'], 2),
     ...section('Config:', describeConfig(forecast, all)),
-    '',
-    ...verdicts,
+    ...(verdicts.length > 0 ? ['', ...verdicts] : []),
   ];
 }
 

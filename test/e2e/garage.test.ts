@@ -7,9 +7,11 @@ import { kinds } from '../../crds/kinds.js';
 import { inCheckout } from '../../tools/checkout.js';
 import { manifestsIn } from '../../tools/cluster/manifests.js';
 import { DEFAULT_RELEASE } from '../../tools/images/glance.js';
+import { KUBECONFIG } from '../../tools/node/addresses.js';
 import { accountSecrets, createAccount, glanceManifest } from '../../tools/node/manifests.js';
 import { MiB, serviceUrl } from '../../tools/node/openstack.js';
 import { folderOf } from '../../tools/node/volumes.js';
+import { runDiff } from '../support/diff.js';
 import { conditionIn } from '../support/resources.js';
 import { GARAGE_IMAGE, nodeIds, uids, useGarage } from './support/garage.js';
 import { FRUGAL, withSpec } from './support/glance.js';
@@ -61,6 +63,16 @@ test('its Glance stores an image there', async () => {
   image = await images.store(24 * MiB);
   await images.expectIntact(image);
   await soon(async () => expect(await blocksOn(2)).toBeGreaterThanOrEqual(24));
+});
+
+test('diff reads the bucket through a port-forward', async () => {
+  const { apiVersion, kind, spec } = await kube.get(BUCKET, 'images');
+  const edited = { ...spec, quotas: { maxObjects: 1000 } };
+  const { code, output } = await runDiff(KUBECONFIG, kube.namespace, [
+    { apiVersion, kind, metadata: { name: 'images' }, spec: edited },
+  ]);
+  expect(output).toContain('The operator would also set the quotas.');
+  expect(code).toBe(1);
 });
 
 test('with one node dead, the image is served and keys and buckets are issued', async () => {

@@ -6,7 +6,13 @@ import { FINALIZER } from '../../../operator/catalog/controller.js';
 import { UNLATCHED_AT } from '../../../operator/catalog/unlatch.js';
 import { REGISTRATION_LABEL } from '../../../operator/cluster/registration.js';
 import { recordRequests } from '../../support/audit.js';
-import { freshNamespace, newAccount, type NamespaceClient } from '../../support/cluster.js';
+import {
+  freshNamespace,
+  newAccount,
+  sharedCluster,
+  type NamespaceClient,
+} from '../../support/cluster.js';
+import { runDiff } from '../../support/diff.js';
 import { eventually } from '../../support/eventually.js';
 import { MemoryCatalog } from '../../support/korc/catalog.js';
 import {
@@ -106,6 +112,22 @@ describeWithShared('neighbour-crds', "orders, with K-ORC's CRDs and its stand-in
     expect(await childrenOf('life')).toEqual([]);
     expect(catalog.rows).toEqual({ service: [], endpoint: [], region: [{ id: 'RegionOne' }] });
     await consent(true);
+  });
+
+  test('diff shows the endpoints that an edit would move and remove', async () => {
+    const diff = (...endpoints) =>
+      runDiff(sharedCluster().kubeconfig, kube.namespace, [entryOf('seen', { endpoints })]);
+    await consent(true);
+    await kube.apply(entryOf('seen', { endpoints: [PUBLIC, ADMIN] }));
+    await until('seen', 'CatalogRegistered');
+    await operator.idle();
+    expect(await diff(PUBLIC, ADMIN)).toEqual({ code: 0, output: '' });
+
+    const { output } = await diff({ ...PUBLIC, url: 'https://moved.example.test' });
+    expect(output).toMatch(/~ Endpoint seen-\S+-public \(update\)\n +~ spec.resource.url: .*moved/);
+    expect(output).toMatch(/- Endpoint seen-\S+-admin \(delete\)/);
+    expect(catalog.rows.endpoint.map(({ url }) => url).sort()).toEqual([ADMIN.url, PUBLIC.url]);
+    await remove('seen');
   });
 
   test('a row that was there first outlives an order, a latched probe and a killed operator', async () => {

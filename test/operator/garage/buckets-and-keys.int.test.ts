@@ -3,7 +3,8 @@ import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { BUCKET, CLUSTER, GRANT, KEY, TOKEN as ADMIN_TOKEN } from '../../../crds/garage/index.js';
 import { kinds } from '../../../crds/kinds.js';
 import { clusterRef, manifest } from '../../crds/garage/resources.js';
-import { freshNamespace } from '../../support/cluster.js';
+import { freshNamespace, sharedCluster } from '../../support/cluster.js';
+import { runDiff } from '../../support/diff.js';
 import { eventually } from '../../support/eventually.js';
 import { startOperator } from '../../support/operator.js';
 import { secretOf, untilGone, untilReason } from '../../support/resources.js';
@@ -343,6 +344,29 @@ test('another namespace needs a grant, and loses access with its label', async (
   await tenant.delete(BUCKET, 'tenant');
   await untilGone(tenant, BUCKET, 'tenant');
   expect(await bucketInfo('tenant')).toBeDefined();
+});
+
+test('diff names the calls that an edit would cause, makes none of them, and shows no secret', async () => {
+  const diff = (...objects) => runDiff(sharedCluster().kubeconfig, kube.namespace, objects);
+  const bucket = (spec = {}) => manifest(BUCKET, { clusterRef, ...spec }, 'previewed');
+  const bucketPermissions = [{ bucketRef: { name: 'previewed' }, read: true }];
+  const key = (spec = {}) => manifest(KEY, { clusterRef, bucketPermissions, ...spec }, 'previewer');
+
+  expect((await diff(bucket())).output).toContain('would also create the bucket previewed.');
+  expect(await bucketInfo('previewed')).toBeUndefined();
+
+  await Promise.all([kube.create(bucket()), kube.create(key())]);
+  await Promise.all([ready(BUCKET, 'previewed'), ready(KEY, 'previewer')]);
+  expect(await diff(bucket(), key())).toEqual({ code: 0, output: '' });
+
+  const quota = await diff(bucket({ quotas: { maxObjects: 3 } }));
+  expect(quota.output).toContain('  none changes\n\nThe operator would also set the quotas.\n');
+  expect(quota.output).not.toMatch(/BucketReady|previewer/);
+  expect((await bucketInfo('previewed')).quotas.maxObjects).toBeNull();
+
+  const { output } = await diff(key({ secretTemplate: { includeCredentialsFile: true } }));
+  expect(output).toMatch(/~ Secret previewer \(update\)\n +\+ credentials: \*\*\*\n/);
+  expect(output).not.toContain((await credentialsOf('previewer')).secretAccessKey);
 });
 
 test('an admin token is made once, and cannot be deleted while its cluster names it', async () => {
