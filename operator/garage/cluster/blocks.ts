@@ -36,15 +36,20 @@ export async function blockWorkOf(
   return { workers, errors };
 }
 
+/** A node's workers share one queue. Each gives its length as last seen, or none if disabled. */
+function queueLengthOf(workers: readonly Worker[]): number | undefined {
+  const lengths = workers
+    .filter(({ name }) => name.startsWith('Block resync'))
+    .flatMap(({ queueLength }) => queueLength ?? []);
+  return lengths.length > 0 ? Math.max(...lengths) : undefined;
+}
+
 /** Gives no figures unless every node answers, since a part of the sum could pass for good news. */
 export async function reportBlocks(api: AdminApi, ids: readonly string[]): Promise<BlockReport> {
   const nodes = await Promise.all(ids.map((id) => blockWorkOf(api, id))).catch(() => []);
   if (nodes.length === 0) return UNKNOWN_BLOCKS;
 
-  // A node's resync workers share one queue.
-  const queues = nodes.map(
-    ({ workers }) => workers.find(({ name }) => name.startsWith('Block resync'))?.queueLength ?? 0,
-  );
+  const queues = nodes.flatMap(({ workers }) => queueLengthOf(workers) ?? []);
   const errors = nodes.flatMap((node) => node.errors).sort((a, b) => a.errorCount - b.errorCount);
   const worst = [...new Map(errors.map(({ blockHash, errorCount }) => [blockHash, errorCount]))];
   const topErrors = worst
@@ -52,7 +57,8 @@ export async function reportBlocks(api: AdminApi, ids: readonly string[]): Promi
     .sort((a, b) => b.errorCount - a.errorCount || a.blockHash.localeCompare(b.blockHash))
     .slice(0, LISTED);
   return {
-    resyncQueueLength: queues.reduce((sum, length) => sum + length, 0),
+    resyncQueueLength:
+      queues.length === nodes.length ? queues.reduce((sum, length) => sum + length) : undefined,
     blockErrors: worst.length,
     blockErrorDetails: worst.length > 0 ? { count: worst.length, topErrors } : undefined,
   };

@@ -182,6 +182,7 @@ test('a block that is lost is counted and named, unless a node does not answer',
       blockErrorDetails: { topErrors: [{ blockHash: /[0-9a-f]{64}/.exec(file)[0] }] },
     }),
   );
-  expect((await report()).resyncQueueLength).toBeGreaterThan(0);
+  // A worker's figure is renewed only after its step, so it can trail the error.
+  await eventually(async () => expect((await report()).resyncQueueLength).toBeGreaterThan(0));
   expect(await report('0'.repeat(64))).toEqual({});
 });
