@@ -79,7 +79,10 @@ export interface DeletionPlan extends Partial<
 }
 
 /** A condition, before the loop gives it a time and a generation. */
-export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+export interface Finding extends Pick<Condition, 'type' | 'status' | 'reason' | 'message'> {
+  /** It is False only until the plan's actions have run. Not stored. */
+  readonly awaitsActions?: boolean;
+}
 
 export interface Event {
   readonly type: 'Normal' | 'Warning';

@@ -75,6 +75,12 @@ export class Draft<R extends Resource = Resource> {
     return false;
   }
 
+  /** Like {@link fail}, where nothing is missing but this plan's actions. */
+  awaitActions(type: string, reason: string, message: string): false {
+    this.#conditions.set(type, { ...fails(type, reason, message), awaitsActions: true });
+    return false;
+  }
+
   /** Like {@link fail}, with a Warning when the reason or the message is new. */
   warn(type: string, reason: string, message: string, eventReason = reason): false {
     if (this.isNews(type, reason, message)) this.announce('Warning', eventReason, message);

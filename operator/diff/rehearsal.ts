@@ -87,11 +87,9 @@ export class Rehearsal {
     for (const { type, message } of plan.events ?? []) {
       if (type === 'Warning') this.warnings.add(message);
     }
-    const actions = (plan.actions ?? []).map(({ id }) => id);
-    for (const id of actions) this.actions.add(id);
-    // A condition that only awaits an action would hold once the action has run.
+    for (const { id } of plan.actions ?? []) this.actions.add(id);
     const failing = plan.conditions.filter(
-      ({ status, message }) => status === 'False' && !actions.some((id) => message.includes(id)),
+      ({ status, awaitsActions }) => status === 'False' && !awaitsActions,
     );
     this.holds = [...work.obstacles, ...failing.map(({ type, message }) => `${type}: ${message}`)];
 

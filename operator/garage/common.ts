@@ -68,7 +68,7 @@ export function pursue(
   const failure = failureOf(actions, results);
   if (failure) return draft.warn(type, 'GarageRefused', failure);
   const next = actions.slice(0, 3).map(({ id }) => id);
-  return draft.fail(type, 'Updating', `about to ${next.join(', ')}`);
+  return draft.awaitActions(type, 'Updating', `about to ${next.join(', ')}`);
 }
 
 export async function readSecrets(

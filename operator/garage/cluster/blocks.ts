@@ -36,11 +36,13 @@ export async function blockWorkOf(
   return { workers, errors };
 }
 
+export function isResyncWorker({ name }: Worker): boolean {
+  return name.startsWith('Block resync');
+}
+
 /** A node's workers share one queue. Each gives its length as last seen, or none if disabled. */
 function queueLengthOf(workers: readonly Worker[]): number | undefined {
-  const lengths = workers
-    .filter(({ name }) => name.startsWith('Block resync'))
-    .flatMap(({ queueLength }) => queueLength ?? []);
+  const lengths = workers.filter(isResyncWorker).flatMap(({ queueLength }) => queueLength ?? []);
   return lengths.length > 0 ? Math.max(...lengths) : undefined;
 }
 

@@ -4,7 +4,7 @@
  */
 import type { MemberStatus } from '../../../crds/garage/index.js';
 import type { AdminApi } from '../admin/api.js';
-import { blockWorkOf } from './blocks.js';
+import { blockWorkOf, isResyncWorker } from './blocks.js';
 import { TOPOLOGY } from './layout.js';
 import { labelOf, type Member, NODE_ID_ANNOTATION, type Scene } from './members.js';
 import { isDraining, storageIdsOf } from './survey.js';
@@ -85,9 +85,9 @@ async function backlogOf(api: AdminApi, id: string): Promise<{ id: string; missi
   const { workers, errors } = await blockWorkOf(api, id);
   // The queue's length is no measure, as it also counts checks that are not due yet.
   const isBusy = workers.some(
-    ({ name, state }) =>
-      (name.startsWith('Block repair') && state !== 'done') ||
-      (name.startsWith('Block resync') && state !== 'idle'),
+    (worker) =>
+      (worker.name.startsWith('Block repair') && worker.state !== 'done') ||
+      (isResyncWorker(worker) && worker.state !== 'idle'),
   );
   const missing = errors.filter(({ refcount }) => refcount > 0).length;
   return isBusy || missing > 0 ? [{ id, missing }] : [];
