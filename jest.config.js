@@ -11,7 +11,7 @@ const unit = {
   ...shared,
   displayName: 'unit',
   testMatch: ['**/*.test.ts'],
-  testPathIgnorePatterns: ['\\.int\\.test\\.ts$', '/test/e2e/'],
+  testPathIgnorePatterns: ['\\.(int|slow)\\.test\\.ts$', '/test/e2e/'],
 };
 
 const integration = {
@@ -21,22 +21,11 @@ const integration = {
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
 };
 
-/** These spend long on building, installing or a browser, so only `npm run e2e -- --all` runs them. */
-const SLOW = [
-  '<rootDir>/test/library/package.int.test.ts',
-  '<rootDir>/test/library/pulumi-example.int.test.ts',
-  '<rootDir>/test/operator/controllers/glance/operator-upgrade.int.test.ts',
-  '<rootDir>/test/operator/sdk/flux.int.test.ts',
-  '<rootDir>/test/operator/site/admin.int.test.ts',
-  '<rootDir>/test/stacks/bootstrap/install.int.test.ts',
-  '<rootDir>/test/tools/service-catalogs.int.test.ts',
-];
-
 export default {
   testTimeout: 300_000,
   // The integration tests share one cluster, and their operators watch every namespace of it.
   maxWorkers: 1,
   projects: process.env.SLOW_TESTS
-    ? [{ ...integration, testMatch: SLOW }]
-    : [unit, { ...integration, testMatch: ['**/*.int.test.ts'], testPathIgnorePatterns: SLOW }],
+    ? [{ ...integration, testMatch: ['**/*.slow.test.ts'] }]
+    : [unit, { ...integration, testMatch: ['**/*.int.test.ts'] }],
 };

@@ -34,7 +34,8 @@ export const ownNamespaces = new Set<string>();
 /** Returns the cluster that all `*.int.test.ts` files share, with our CRDs and the neighbours'. */
 export function sharedCluster(): Cluster {
   const kubeconfig = process.env.TEST_KUBECONFIG;
-  if (!kubeconfig) throw new Error('Only tests named *.int.test.ts have a cluster.');
+  if (!kubeconfig)
+    throw new Error('Only tests named *.int.test.ts or *.slow.test.ts have a cluster.');
   return (shared ??= { kubeconfig, client: new Client(kubeconfig) });
 }
 

@@ -1,5 +1,5 @@
 // This operator takes over the state and the objects that the last release stored. They come from a
-// recording, so the test needs no git history. operator-upgrade.int.test.ts makes that recording.
+// recording, so the test needs no git history. operator-upgrade.slow.test.ts makes that recording.
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { kinds } from '../../../../crds/kinds.js';
