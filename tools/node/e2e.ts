@@ -1,6 +1,6 @@
 /**
  * The program behind `npm run e2e`. It builds the images and runs Jest on a new real node, or on
- * the one that it is called in. It takes `--all`, `--keep` or Jest's own arguments.
+ * the one that it is called in. It takes `--all`, `--keep`, `--images=A,B` or Jest's own arguments.
  */
 import { spawnSync } from 'node:child_process';
 import { inCheckout } from '../checkout.js';
@@ -27,7 +27,8 @@ const KEEP_RUNNING = `
 
 const args = process.argv.slice(2);
 const isShort = args.length === 0;
-const jestArgs = args.filter((arg) => arg !== '--all');
+const imagesFlag = args.find((arg) => arg.startsWith('--images='));
+const jestArgs = args.filter((arg) => arg !== '--all' && arg !== imagesFlag);
 
 const jest: NodeProps['command'] = [
   process.execPath,
@@ -38,14 +39,27 @@ const jest: NodeProps['command'] = [
   ...(isShort ? [SHORT_SUITE] : jestArgs),
 ];
 
+type ImageBuilder = () => Promise<Image | readonly Image[]>;
+
+const IMAGES: Readonly<Record<string, ImageBuilder>> = {
+  garage: garageImage,
+  operator: operatorImage,
+  site: siteImages,
+  services: servicesImage,
+  ...Object.fromEntries(RELEASES.map((release) => [release, () => glanceImage(release)])),
+};
+
+const imageNames =
+  imagesFlag?.split('=')[1]?.split(',') ?? (isShort ? [DEFAULT_RELEASE] : Object.keys(IMAGES));
+
 async function images(): Promise<Image[]> {
-  const built = isShort
-    ? []
-    : [await garageImage(), await operatorImage(), ...(await siteImages()), await servicesImage()];
-  for (const release of isShort ? [DEFAULT_RELEASE] : RELEASES) {
-    built.push(await glanceImage(release));
+  const built = [];
+  for (const name of imageNames) {
+    const build = IMAGES[name];
+    if (!build) throw new Error(`--images takes ${Object.keys(IMAGES).join(', ')}, not "${name}".`);
+    built.push(await build());
   }
-  return built;
+  return built.flat();
 }
 
 /** Runs the integration tests that `npm test` leaves out. They need no real node. */
@@ -60,7 +74,7 @@ if (!isShort) {
   await useTools(rcloneTool);
   await setUpTraefik();
 }
-if (!isShort && !enterScript()) await installPlainGlance();
+if (!isShort && !enterScript() && imageNames.includes(DEFAULT_RELEASE)) await installPlainGlance();
 if (enterScript()) {
   // The node's PATH has the `glance-operator` of the checkout that started the node.
   prependToPath(inCheckout('tools/bin'));

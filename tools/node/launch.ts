@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { delimiter, dirname } from 'node:path';
 import { inCheckout } from '../checkout.js';
-import { garageTool } from '../images/garage.js';
+import { garageTool } from '../setup/garage.js';
 import { DEBIAN_PYTHON } from '../images/openstack.js';
 import type { Image } from '../images/image.js';
 import { pauseImage } from '../images/pause.js';

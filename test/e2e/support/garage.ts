@@ -1,7 +1,7 @@
 import { afterEach, expect } from '@jest/globals';
 import { CLUSTER } from '../../../crds/garage/index.js';
 import { kinds } from '../../../crds/kinds.js';
-import { GARAGE_VERSION } from '../../../tools/images/garage.js';
+import { GARAGE_VERSION } from '../../../tools/setup/garage.js';
 import { repositoryOf } from '../../../tools/images/image.js';
 import { run } from '../../../tools/setup/step.js';
 import type { NamespaceClient } from '../../support/cluster.js';

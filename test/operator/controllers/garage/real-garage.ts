@@ -13,7 +13,7 @@ import {
   startServer,
   succeeds,
 } from '../../../../tools/cluster/process.js';
-import { garageTool } from '../../../../tools/images/garage.js';
+import { garageTool } from '../../../../tools/setup/garage.js';
 import { useTools } from '../../../../tools/setup/tool.js';
 import { cluster } from '../../../crds/garage/resources.js';
 import { secretOf } from '../../../support/resources.js';
