@@ -5,11 +5,11 @@ import type { Resource } from '../object.js';
 import { flag, int32, int64, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { invalid, type Rule } from '../schema/rules.js';
+import { warnOfRefusedAnnotations } from './annotations.js';
 import { bucketFields, bucketSpec, type GarageBucketSpec } from './bucket-spec.js';
 import * as fields from './fields.js';
 import { access, column, optional } from './fields.js';
 import { BUCKET, GROUP } from './identity.js';
-import { unsupportedInAnnotations, warnOfUnsupported } from './unsupported.js';
 
 const keyId = optional(text, "The key's id.");
 const keyName = optional(text, "The key's name.");
@@ -154,5 +154,5 @@ export const garageBucketKind = defineKind<GarageBucketResource>({
     fields.PHASE_COLUMN,
   ],
   olderVersions: [v1alpha1],
-  rules: [usableName, warnOfUnsupported(unsupportedInAnnotations)],
+  rules: [usableName, warnOfRefusedAnnotations],
 });

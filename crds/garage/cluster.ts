@@ -1,6 +1,7 @@
 import { defineKind } from '../define-kind.js';
 import type { Resource } from '../object.js';
 import { type FieldIssue, invalid, withRules } from '../schema/rules.js';
+import { warnOfRefusedAnnotations } from './annotations.js';
 import { clusterRules } from './cluster-rules.js';
 import { clusterSpec, isAuto, type GarageClusterSpec } from './cluster-spec.js';
 import { clusterStatus, type GarageClusterStatus } from './cluster-status.js';
@@ -42,6 +43,7 @@ export const garageClusterKind = defineKind<GarageClusterResource>({
   rules: [
     nameFits(MAX_CLUSTER_NAME, ({ spec }) => spec.storage !== undefined),
     { check: nodeNamesFit },
+    warnOfRefusedAnnotations,
     namespaceLocal('connectTo', 'clusterRef'),
     warnOfUnsupported(unsupportedInCluster),
   ],

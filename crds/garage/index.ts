@@ -5,6 +5,13 @@ export {
   type GarageAdminTokenSpecInput,
   tokenTemplateOf,
 } from './admin-token.js';
+export {
+  type Annotation,
+  bucketAnnotations,
+  clusterAnnotations,
+  nodeAnnotations,
+  refusedAnnotationsOf,
+} from './annotations.js';
 export type { GarageBucketSpecInput, LifecycleRule } from './bucket-spec.js';
 export {
   aliasOf,
@@ -66,7 +73,6 @@ export { portsOf } from './settings.js';
 export {
   isEdgeGateway,
   type UnsupportedFeature,
-  unsupportedInAnnotations,
   unsupportedInCluster,
   unsupportedInNode,
   unsupportedMessage,

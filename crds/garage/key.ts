@@ -4,11 +4,11 @@ import type { Resource } from '../object.js';
 import { flag, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { invalid, invariant, warning, withRules } from '../schema/rules.js';
+import { warnOfRefusedAnnotations } from './annotations.js';
 import * as fields from './fields.js';
 import { access, column, dataKey, optional, ref, someAccess } from './fields.js';
 import { KEY } from './identity.js';
 import { secretTemplate } from './key-secret.js';
-import { unsupportedInAnnotations, warnOfUnsupported } from './unsupported.js';
 
 const bucketPermission = withRules(
   z.object({
@@ -154,6 +154,6 @@ export const garageKeyKind = defineKind<GarageKeyResource>({
       holds: ({ metadata, spec }) =>
         spec.importKey?.secretRef?.name !== (spec.secretTemplate?.name ?? metadata.name),
     }),
-    warnOfUnsupported(unsupportedInAnnotations),
+    warnOfRefusedAnnotations,
   ],
 });

@@ -4,6 +4,7 @@ import type { Resource } from '../object.js';
 import { int64, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { forbidden, invalid, withRules, type FieldIssue } from '../schema/rules.js';
+import { warnOfRefusedAnnotations } from './annotations.js';
 import { observedNodeFields } from './cluster-status.js';
 import * as fields from './fields.js';
 import { optional } from './fields.js';
@@ -93,6 +94,7 @@ export const garageNodeKind = defineKind<GarageNodeResource>({
   ],
   rules: [
     fields.nameFits(MAX_NODE_NAME, ({ spec }) => !spec.external),
+    warnOfRefusedAnnotations,
     fields.namespaceLocal('clusterRef'),
     warnOfUnsupported(unsupportedInNode),
   ],

@@ -2,11 +2,10 @@
  * Lists the features that a resource asks for and that the operator does not have yet. Admission
  * turns them into warnings, and the controllers into the condition `FeaturesSupported`.
  */
-import type { ObjectMeta, Resource } from '../object.js';
+import type { Resource } from '../object.js';
 import type { Path } from '../schema/path.js';
 import { warning, type Rule } from '../schema/rules.js';
 import type { GarageClusterSpec } from './cluster-spec.js';
-import { GROUP, LOSS_ANNOTATION } from './identity.js';
 import type { GarageNodeSpec } from './node-spec.js';
 
 /** Something that a resource asks for, and that the operator cannot do yet. */
@@ -23,13 +22,10 @@ export function isEdgeGateway({ gateway, connectTo, storage }: GarageClusterSpec
   return Boolean(gateway && connectTo && !storage);
 }
 
-export function unsupportedInCluster({
-  metadata,
-  spec,
-}: Resource<GarageClusterSpec>): UnsupportedFeature[] {
+export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): UnsupportedFeature[] {
   const { kubernetes, consul } = spec.discovery ?? {};
   const { redundancyVerification } = spec.layoutManagement ?? {};
-  return featuresOf(metadata, [
+  return featuresOf([
     [spec.remoteClusters?.length, 'remoteClusters', 'federation'],
     [
       spec.deletionPolicy === 'Drain',
@@ -50,37 +46,22 @@ export function unsupportedInCluster({
   ]);
 }
 
-export function unsupportedInNode({
-  metadata,
-  spec,
-}: Resource<GarageNodeSpec>): UnsupportedFeature[] {
-  return featuresOf(metadata, [
+export function unsupportedInNode({ spec }: Resource<GarageNodeSpec>): UnsupportedFeature[] {
+  return featuresOf([
     [spec.backing === 'NodeLocalPool', 'backing', 'a node-local pool'],
     [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
     [spec.external?.remoteClusterRef, 'external.remoteClusterRef', 'federation'],
   ]);
 }
 
-export function unsupportedInAnnotations({
-  metadata,
-}: Pick<Resource, 'metadata'>): UnsupportedFeature[] {
-  return Object.keys(metadata.annotations ?? {})
-    .filter((name) => name.startsWith(`${GROUP}/`) && name !== LOSS_ANNOTATION)
-    .map((name) => ({
-      at: ['metadata', 'annotations', name],
-      feature: name === `${GROUP}/cycle` ? 'the node cycle' : 'an operation by annotation',
-    }));
-}
-
-function featuresOf(metadata: ObjectMeta, rows: readonly Row[]): UnsupportedFeature[] {
-  const inSpec = rows
+function featuresOf(rows: readonly Row[]): UnsupportedFeature[] {
+  return rows
     .filter(([requested]) => requested)
     .map(([, field, feature, outcome]) => ({
       at: ['spec', ...field.split('.')],
       feature,
       outcome,
     }));
-  return [...inSpec, ...unsupportedInAnnotations({ metadata })];
 }
 
 export function unsupportedMessage(feature: string, outcome = 'this has no effect'): string {

@@ -8,6 +8,7 @@ import { type Sources, sourcesOf } from '../../../constructs/config/sources.js';
 import {
   CLUSTER,
   GROUP,
+  refusedAnnotationsOf,
   type UnsupportedFeature,
   unsupportedMessage,
 } from '../../../crds/garage/index.js';
@@ -122,15 +123,20 @@ export function randomFor({ metadata }: KubeObject, purpose = ''): string {
     .digest('hex');
 }
 
+/** Names the features and the annotations that the resource asks for and that have no effect. */
 export function reportUnsupportedFeatures(
   builder: PlanBuilder,
-  features: readonly UnsupportedFeature[],
+  features: readonly UnsupportedFeature[] = [],
 ): void {
   const type = 'FeaturesSupported';
-  const lines = features.map(
-    ({ at, feature, outcome }) => `${at.join('.')}: ${unsupportedMessage(feature, outcome)}`,
-  );
-  if (lines.length > 0) builder.warn(type, 'NotSupportedYet', lines.join('; '));
+  const lines = [
+    ...features.map(
+      ({ at, feature, outcome }) => `${at.join('.')}: ${unsupportedMessage(feature, outcome)}`,
+    ),
+    ...refusedAnnotationsOf(builder.resource).map(({ key, message }) => `${key} ${message}`),
+  ];
+  const reason = features.length > 0 ? 'NotSupportedYet' : 'AnnotationRefused';
+  if (lines.length > 0) builder.warn(type, reason, lines.join('; '));
   else if (conditionOf(builder.resource, type))
     builder.markTrue(type, 'AllSupported', 'every field is acted on');
 }

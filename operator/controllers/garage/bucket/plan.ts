@@ -3,11 +3,7 @@
  * not manage, and otherwise makes the bucket match the spec.
  */
 import { namespaceOf } from '../../../../constructs/garage/names.js';
-import {
-  aliasOf,
-  type GarageBucketResource,
-  unsupportedInAnnotations,
-} from '../../../../crds/garage/index.js';
+import { aliasOf, type GarageBucketResource } from '../../../../crds/garage/index.js';
 import { idOf } from '../../../../crds/object.js';
 import { type Action, type Children, type Plan, PlanBuilder } from '../../../sdk/index.js';
 import { newNamespaceAlias } from '../bucket-namespaces.js';
@@ -46,7 +42,7 @@ export function plan(bucket: GarageBucketResource, observed: BucketObservation):
 
 function newPlanBuilder(bucket: GarageBucketResource, children: Children): BucketPlanBuilder {
   const builder = new PlanBuilder(bucket, children);
-  reportUnsupportedFeatures(builder, unsupportedInAnnotations(bucket));
+  reportUnsupportedFeatures(builder);
   builder.requeueAfterMs = RECHECK_MS;
   return builder;
 }

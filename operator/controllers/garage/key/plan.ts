@@ -3,7 +3,7 @@
  * settings, its rights and its Secret match the spec.
  */
 import { KeySecret, type S3Credentials } from '../../../../constructs/garage/secrets.js';
-import { type GarageKeyResource, unsupportedInAnnotations } from '../../../../crds/garage/index.js';
+import { type GarageKeyResource } from '../../../../crds/garage/index.js';
 import { type Plan, PlanBuilder } from '../../../sdk/index.js';
 import type { KeyInfo } from '../admin/types.js';
 import {
@@ -38,7 +38,7 @@ type KeyPlanBuilder = PlanBuilder<GarageKeyResource>;
 export function plan(key: GarageKeyResource, observed: KeyObservation, now: Date): Plan {
   const { state, results } = observed;
   const builder = new PlanBuilder(key, observed.children);
-  reportUnsupportedFeatures(builder, unsupportedInAnnotations(key));
+  reportUnsupportedFeatures(builder);
   const untilExpiry = Date.parse(key.spec.expiresAt ?? '') - now.getTime();
   // The extra second allows for Garage's clock being behind ours.
   builder.requeueAfterMs = untilExpiry > 0 ? Math.min(RECHECK_MS, untilExpiry + 1000) : RECHECK_MS;
