@@ -3,6 +3,7 @@ import * as crds from '../../../crds/garage/index.js';
 import { clusterRef, manifest, STORAGE } from './resources.js';
 
 const HASH = 'ab'.repeat(32);
+const PEERS = [`${HASH}@[fd00::1]:3901`, `${HASH}@a.b:1`];
 const SPECS = {
   GarageCluster: [crds.garageClusterKind, { storage: STORAGE }],
   GarageNode: [crds.garageNodeKind, { clusterRef, zone: 'a', capacity: '1Gi', storage: STORAGE }],
@@ -23,7 +24,7 @@ test.each([
   ['triggerRepair', ' BlockRc ', 'BlockRc'],
   ['retryBlockResync', 'true', true],
   ['purgeBlocks', `${HASH.toUpperCase()}, ${HASH}`, [HASH]],
-  ['connectNodes', `${HASH}@[fd00::1]:3901,${HASH}@a.b:1`, expect.objectContaining({ length: 2 })],
+  ['connectNodes', PEERS.join(','), PEERS],
   ['purgeClusterLayout', 'factor=3', { factor: 3, force: false }],
   ['purgeClusterLayout', 'force, factor=2', { factor: 2, force: true }],
 ])('%s reads %j', (field, text, value) => {
