@@ -19,6 +19,7 @@ export interface Annotation<T = unknown> {
   /** The name with its prefix. */
   readonly key: string;
   readonly name: string;
+  parse(text: string): T | undefined;
   valueIn(resource: Annotated): T | undefined;
   /** Says what is wrong with the value, if the resource has one that is not understood. */
   faultIn(resource: Annotated): string | undefined;
@@ -30,6 +31,7 @@ function annotation<T>(name: string, type: values.ValueType<T>): Annotation<T> {
   return {
     key,
     name,
+    parse: (text) => type.parse(text.trim()),
     valueIn(resource) {
       const text = textIn(resource);
       return text === undefined ? undefined : type.parse(text);
@@ -54,11 +56,16 @@ const REPAIRS = values.oneOf(
   'Aliases',
 );
 
-export const clusterAnnotations = {
+/** On a GarageCluster these act on all of its nodes, and on a GarageNode on that one. */
+const perNode = {
   triggerSnapshot: annotation('trigger-snapshot', values.flag),
   triggerRepair: annotation('trigger-repair', REPAIRS),
   scrubCommand: annotation('scrub-command', values.oneOf('start', 'pause', 'resume', 'cancel')),
   retryBlockResync: annotation('retry-block-resync', values.flagOrBlockHashes),
+};
+
+export const clusterAnnotations = {
+  ...perNode,
   purgeBlocks: annotation('purge-blocks', values.blockHashes),
   revertLayout: annotation('revert-layout', values.flag),
   forceLayoutApply: annotation('force-layout-apply', values.flag),
@@ -72,6 +79,7 @@ export const clusterAnnotations = {
 };
 
 export const nodeAnnotations = {
+  ...perNode,
   drain: annotation('drain', values.flag),
   cycle: annotation('cycle', values.flag),
   acknowledgeLostSource: annotation('acknowledge-lost-source', values.nodeId),

@@ -10,6 +10,7 @@ import { bucketFields, bucketSpec, type GarageBucketSpec } from './bucket-spec.j
 import * as fields from './fields.js';
 import { access, column, optional } from './fields.js';
 import { BUCKET, GROUP } from './identity.js';
+import { lastOperation } from './last-operation.js';
 
 const keyId = optional(text, "The key's id.");
 const keyName = optional(text, "The key's name.");
@@ -82,6 +83,11 @@ const bucketStatus = z.object({
       z.object({ id: text.describe('Its name.'), status: text.describe('Whether it acts.') }),
     ),
     'The rules that Garage last accepted.',
+  ),
+  lastOperation,
+  lookupFailures: optional(
+    int32,
+    'How often in a row its lookup has timed out or met a broken entry, up to 3.',
   ),
   lifecycleDigest: optional(text, "The operator's record of those rules."),
   lifecycleReceipt: optional(text, "The operator's record of how Garage then gave them back."),

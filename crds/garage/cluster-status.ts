@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { flag, int32, int64, quantity, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { optional } from './fields.js';
+import { lastOperation } from './last-operation.js';
 
 const disk = z.object({
   total: optional(quantity, 'Its size.'),
@@ -122,6 +123,11 @@ export const clusterStatus = z.object({
   tokenExemption: optional(
     text,
     "On a handle from version 0.1.0: the token and endpoint that need no consent from the token's Secret.",
+  ),
+  lastOperation,
+  purgedBlocks: optional(
+    z.array(text),
+    'The first digits of the blocks that `purge-blocks` will not purge again.',
   ),
   clusterId: optional(text, 'The lowest storage node id of the first layout that was seen.'),
   buildInfo: optional(z.object({ version: optional(text, 'Its version.') }), 'What Garage runs.'),

@@ -58,6 +58,7 @@ export {
   TIER_LABEL,
   TOKEN,
 } from './identity.js';
+export type { LastOperation, OperationOutcome } from './last-operation.js';
 export { DEFAULT_SECRET_TEMPLATE, type EntryField, entryFieldsOf } from './key-secret.js';
 export {
   type BucketPermission,

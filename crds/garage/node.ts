@@ -9,6 +9,7 @@ import { observedNodeFields } from './cluster-status.js';
 import * as fields from './fields.js';
 import { optional } from './fields.js';
 import { MAX_NODE_NAME, NODE } from './identity.js';
+import { lastOperation } from './last-operation.js';
 import { type GarageNodeSpec, nodeSpec } from './node-spec.js';
 import { unsupportedInNode, warnOfUnsupported } from './unsupported.js';
 import { unsafeChanges, unsafeDiskChanges } from './volumes.js';
@@ -16,6 +17,7 @@ import { unsafeChanges, unsafeDiskChanges } from './volumes.js';
 const nodeStatus = z.object({
   ...commonStatus,
   phase: optional(text, '`Pending`, `Degraded` or `Ready`.'),
+  lastOperation,
   ...observedNodeFields,
   layoutVersion: optional(int64, 'The version of the applied layout.'),
 });

@@ -588,6 +588,38 @@ spec:
                       status:
                         description: Whether it acts.
                         type: string
+                lastOperation:
+                  description: The result of the latest operation by annotation.
+                  type: object
+                  properties:
+                    type:
+                      description: The operation, such as `Snapshot` or `Repair:Tables`.
+                      type: string
+                    triggeredAt:
+                      description: When the operator took up the request.
+                      type: string
+                    succeeded:
+                      description: Whether Garage confirmed it.
+                      type: boolean
+                    outcome:
+                      description: "`Refused` means that nothing was changed, and `Unknown` that the answer of Garage was
+                        lost."
+                      type: string
+                      enum:
+                        - Succeeded
+                        - Failed
+                        - Refused
+                        - Unknown
+                    message:
+                      description: What was done, if it succeeded.
+                      type: string
+                    error:
+                      description: The cause, if it did not succeed.
+                      type: string
+                lookupFailures:
+                  description: How often in a row its lookup has timed out or met a broken entry, up to 3.
+                  type: integer
+                  format: int32
                 lifecycleDigest:
                   description: The operator's record of those rules.
                   type: string
@@ -1008,6 +1040,38 @@ spec:
                       status:
                         description: Whether it acts.
                         type: string
+                lastOperation:
+                  description: The result of the latest operation by annotation.
+                  type: object
+                  properties:
+                    type:
+                      description: The operation, such as `Snapshot` or `Repair:Tables`.
+                      type: string
+                    triggeredAt:
+                      description: When the operator took up the request.
+                      type: string
+                    succeeded:
+                      description: Whether Garage confirmed it.
+                      type: boolean
+                    outcome:
+                      description: "`Refused` means that nothing was changed, and `Unknown` that the answer of Garage was
+                        lost."
+                      type: string
+                      enum:
+                        - Succeeded
+                        - Failed
+                        - Refused
+                        - Unknown
+                    message:
+                      description: What was done, if it succeeded.
+                      type: string
+                    error:
+                      description: The cause, if it did not succeed.
+                      type: string
+                lookupFailures:
+                  description: How often in a row its lookup has timed out or met a broken entry, up to 3.
+                  type: integer
+                  format: int32
                 lifecycleDigest:
                   description: The operator's record of those rules.
                   type: string

@@ -11461,6 +11461,39 @@ spec:
                   description: "On a handle from version 0.1.0: the token and endpoint that need no consent from the
                     token's Secret."
                   type: string
+                lastOperation:
+                  description: The result of the latest operation by annotation.
+                  type: object
+                  properties:
+                    type:
+                      description: The operation, such as `Snapshot` or `Repair:Tables`.
+                      type: string
+                    triggeredAt:
+                      description: When the operator took up the request.
+                      type: string
+                    succeeded:
+                      description: Whether Garage confirmed it.
+                      type: boolean
+                    outcome:
+                      description: "`Refused` means that nothing was changed, and `Unknown` that the answer of Garage was
+                        lost."
+                      type: string
+                      enum:
+                        - Succeeded
+                        - Failed
+                        - Refused
+                        - Unknown
+                    message:
+                      description: What was done, if it succeeded.
+                      type: string
+                    error:
+                      description: The cause, if it did not succeed.
+                      type: string
+                purgedBlocks:
+                  description: The first digits of the blocks that `purge-blocks` will not purge again.
+                  type: array
+                  items:
+                    type: string
                 clusterId:
                   description: The lowest storage node id of the first layout that was seen.
                   type: string
@@ -16605,6 +16638,39 @@ spec:
                   description: "On a handle from version 0.1.0: the token and endpoint that need no consent from the
                     token's Secret."
                   type: string
+                lastOperation:
+                  description: The result of the latest operation by annotation.
+                  type: object
+                  properties:
+                    type:
+                      description: The operation, such as `Snapshot` or `Repair:Tables`.
+                      type: string
+                    triggeredAt:
+                      description: When the operator took up the request.
+                      type: string
+                    succeeded:
+                      description: Whether Garage confirmed it.
+                      type: boolean
+                    outcome:
+                      description: "`Refused` means that nothing was changed, and `Unknown` that the answer of Garage was
+                        lost."
+                      type: string
+                      enum:
+                        - Succeeded
+                        - Failed
+                        - Refused
+                        - Unknown
+                    message:
+                      description: What was done, if it succeeded.
+                      type: string
+                    error:
+                      description: The cause, if it did not succeed.
+                      type: string
+                purgedBlocks:
+                  description: The first digits of the blocks that `purge-blocks` will not purge again.
+                  type: array
+                  items:
+                    type: string
                 clusterId:
                   description: The lowest storage node id of the first layout that was seen.
                   type: string

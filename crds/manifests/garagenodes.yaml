@@ -3673,6 +3673,34 @@ spec:
                 phase:
                   description: "`Pending`, `Degraded` or `Ready`."
                   type: string
+                lastOperation:
+                  description: The result of the latest operation by annotation.
+                  type: object
+                  properties:
+                    type:
+                      description: The operation, such as `Snapshot` or `Repair:Tables`.
+                      type: string
+                    triggeredAt:
+                      description: When the operator took up the request.
+                      type: string
+                    succeeded:
+                      description: Whether Garage confirmed it.
+                      type: boolean
+                    outcome:
+                      description: "`Refused` means that nothing was changed, and `Unknown` that the answer of Garage was
+                        lost."
+                      type: string
+                      enum:
+                        - Succeeded
+                        - Failed
+                        - Refused
+                        - Unknown
+                    message:
+                      description: What was done, if it succeeded.
+                      type: string
+                    error:
+                      description: The cause, if it did not succeed.
+                      type: string
                 nodeId:
                   description: The identity that the node is known by.
                   type: string

@@ -18,6 +18,16 @@ export class AdminError extends Error {
   }
 }
 
+/** A call that got no answer, so that Garage may or may not have carried it out. */
+export class NoAnswerError extends AdminError {
+  constructor(
+    message: string,
+    readonly timedOut = false,
+  ) {
+    super(message);
+  }
+}
+
 export function hasCode(error: unknown, code: string): boolean {
   return error instanceof AdminError && error.code === code;
 }
@@ -111,8 +121,9 @@ export async function exchange(
     const cause = signal.aborted
       ? `it took over ${timeoutMs / 1000}s, the limit that --garage-admin-timeout sets`
       : messageOf((error as Error).cause ?? error);
-    throw new AdminError(
+    throw new NoAnswerError(
       `${operation} got no answer from ${URL.parse(url)?.host ?? 'an invalid URL'}: ${cause}`,
+      signal.aborted,
     );
   }
 }

@@ -5,7 +5,7 @@
 import { namespaceOf } from '../../../../constructs/garage/names.js';
 import { aliasOf, type GarageBucketResource } from '../../../../crds/garage/index.js';
 import { idOf } from '../../../../crds/object.js';
-import { type Action, type Children, type Plan, PlanBuilder } from '../../../sdk/index.js';
+import { type Action, type Plan, PlanBuilder } from '../../../sdk/index.js';
 import { newNamespaceAlias } from '../bucket-namespaces.js';
 import {
   action,
@@ -19,8 +19,11 @@ import { type Connection, ConditionError, recordedClusterRefOf } from '../connec
 import type { Observation } from '../querying-controller.js';
 import { BUCKET_ID_ANNOTATION, RECORDS_ANNOTATION } from '../records.js';
 import { type PermissionRequest, planRights } from '../rights.js';
+import { planCleanup } from './cleanup.js';
 import { pinnedIdOf, recordedIdOf } from './identity.js';
 import { planLifecycle } from './lifecycle.js';
+import { reportLookupFaults } from './lookup-faults.js';
+import { reportQuota } from './quota.js';
 import { mirrorOf, restoredStatusOf } from './records.js';
 import { configActions, globalAliasActions, localAliasActions } from './settings.js';
 import { statusOf } from './status.js';
@@ -29,9 +32,16 @@ import { planExposure } from './website.js';
 
 export const BUCKET_READY = 'BucketReady';
 
-type BucketObservation = Observation<BucketState>;
+interface BucketObservation extends Observation<BucketState> {
+  readonly now: Date;
+}
 
-export function plan(bucket: GarageBucketResource, observed: BucketObservation): Plan {
+export function plan(
+  bucket: GarageBucketResource,
+  read: Observation<BucketState>,
+  now: Date,
+): Plan {
+  const observed = { ...read, now };
   const { state } = observed;
   if (state instanceof ConditionError || !state.info) return planMissing(bucket, state, observed);
   const conflict = conflictOf(bucket, state);
@@ -40,8 +50,19 @@ export function plan(bucket: GarageBucketResource, observed: BucketObservation):
     : planExisting(bucket, state, observed);
 }
 
-function newPlanBuilder(bucket: GarageBucketResource, children: Children): BucketPlanBuilder {
-  const builder = new PlanBuilder(bucket, children);
+/** @param managed The bucket, if it exists and this resource may change it. */
+function newPlanBuilder(
+  bucket: GarageBucketResource,
+  observed: BucketObservation,
+  managed?: ExistingBucket,
+): BucketPlanBuilder {
+  const builder = new PlanBuilder(bucket, observed.children);
+  reportLookupFaults(builder, observed.state);
+  planCleanup(
+    builder,
+    managed ?? { waitingFor: `the condition ${BUCKET_READY} is False` },
+    observed,
+  );
   reportUnsupportedFeatures(builder);
   builder.requeueAfterMs = RECHECK_MS;
   return builder;
@@ -50,9 +71,9 @@ function newPlanBuilder(bucket: GarageBucketResource, children: Children): Bucke
 function planMissing(
   bucket: GarageBucketResource,
   state: Connection | ConditionError,
-  { children, results }: BucketObservation,
+  observed: BucketObservation,
 ): Plan {
-  const builder = newPlanBuilder(bucket, children);
+  const builder = newPlanBuilder(bucket, observed);
   const id = pinnedIdOf(bucket);
   builder.status.phase = 'Pending';
   if (state instanceof ConditionError) {
@@ -65,7 +86,7 @@ function planMissing(
     builder.warn(BUCKET_READY, 'BucketMissing', `Garage has no bucket ${id}, and ${advice}`);
   } else if (state.closed)
     builder.markFalse(BUCKET_READY, state.closed.reason, state.closed.message);
-  else if (!bucket.metadata.deletionTimestamp) create(builder, state, results);
+  else if (!bucket.metadata.deletionTimestamp) create(builder, state, observed.results);
   return builder.build({ gated: true });
 }
 
@@ -106,15 +127,15 @@ function planConflict(
   bucket: GarageBucketResource,
   found: ExistingBucket,
   { reason, message }: ConditionError,
-  { children, results }: BucketObservation,
+  observed: BucketObservation,
 ): Plan {
-  const builder = newPlanBuilder(bucket, children);
+  const builder = newPlanBuilder(bucket, observed);
   builder.status.phase = 'Failed';
   builder.warn(BUCKET_READY, reason, message);
   if (bucket.status?.bucketId) {
     // Without this, the bucket would count as this namespace's once the older resource is gone.
     if (found.madeForNamespace === false) builder.status.madeForNamespace = false;
-    if (found.refusal) planGrants(builder, found, [], results);
+    if (found.refusal) planGrants(builder, found, [], observed.results);
   }
   return builder.build({ gated: true });
 }
@@ -122,12 +143,13 @@ function planConflict(
 function planExisting(
   stored: GarageBucketResource,
   found: ExistingBucket,
-  { children, results }: BucketObservation,
+  observed: BucketObservation,
 ): Plan {
+  const { results } = observed;
   const { info, requests, localAliases, madeForNamespace } = found;
   const restored = restoredStatusOf(stored, info);
   const bucket = { ...stored, status: { observedGeneration: -1, ...stored.status, ...restored } };
-  const builder = newPlanBuilder(bucket, children);
+  const builder = newPlanBuilder(bucket, observed, found);
   if (!recordedIdOf(bucket)) {
     const reason = bucket.status.pendingGlobalAlias ? 'BucketCreated' : 'BucketAdopted';
     builder.recordEvent('Normal', reason, `this resource now manages bucket ${info.id}`);
@@ -149,6 +171,7 @@ function planExisting(
   const granted = planGrants(builder, found, [...requests, ...localAliases], results);
   const rulesApplied = planLifecycle(builder, found, results);
   planExposure(builder, found);
+  reportQuota(builder, info);
   builder.status.phase = configured && granted && rulesApplied ? 'Ready' : 'Pending';
   builder.annotations[BUCKET_ID_ANNOTATION] = info.id;
   builder.annotations[RECORDS_ANNOTATION] = mirrorOf({ ...bucket.status, ...builder.status });

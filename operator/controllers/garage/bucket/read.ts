@@ -22,6 +22,7 @@ import { type Counterpart, counterpartOf } from '../rights.js';
 import { inSameGarage } from '../same-garage.js';
 import { type Eligibility, eligibilityOf, listingOf, lookUp, pinnedIdOf } from './identity.js';
 import { observeRules } from './lifecycle.js';
+import { rethrowLookupError } from './lookup-faults.js';
 import { restoredStatusOf } from './records.js';
 import type { AliasRequest, BucketState } from './types.js';
 
@@ -33,7 +34,7 @@ export async function readBucket(
   const connection = await connect(reader, bucket);
   const { spec, status } = bucket;
   const aliases = [status?.pendingGlobalAlias, aliasOf(bucket)];
-  const info = await lookUp(connection.api, pinnedIdOf(bucket), aliases);
+  const info = await lookUp(connection.api, pinnedIdOf(bucket), aliases).catch(rethrowLookupError);
   if (!info) return connection;
 
   const eligibility = await eligibilityOf(reader, bucket, connection, info);

@@ -27,7 +27,9 @@ export function clusterController({
       cluster.spec.storage
         ? observeStorage(cluster, context, clusterDomain)
         : observeHandle(cluster, context),
-    plan: (cluster, observed) =>
-      'nodeObjects' in observed ? planStorage(cluster, observed) : planHandle(cluster, observed),
+    plan: (cluster, observed, now) =>
+      'nodeObjects' in observed
+        ? planStorage(cluster, observed, now)
+        : planHandle(cluster, observed, now),
   };
 }

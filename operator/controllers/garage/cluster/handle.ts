@@ -17,21 +17,24 @@ import {
   PlanBuilder,
   type ReconcileContext,
 } from '../../../sdk/index.js';
-import { reportUnsupportedFeatures } from '../common.js';
+import type { AdminApi } from '../admin/api.js';
+import { type ActionResults, reportSuspension, reportUnsupportedFeatures } from '../common.js';
 import { ADMIN_API_READY, asConditionError, handleApiOf, ConditionError } from '../connection.js';
 import { HANDLE_READY, tokenExemptionOf } from '../handle-token.js';
 import { CREDENTIALS } from './credentials.js';
 import { TOPOLOGY } from './layout.js';
 import { NODES_READY } from './node-conditions.js';
+import { planClusterOperations, targetOfHandle } from './operations.js';
 import { type ClusterReport, queryNodes } from './report.js';
 import { ROLLOUT } from './rollout.js';
 import { reportOverview } from './status.js';
 
 export interface HandleObservation {
   readonly children: Children;
+  readonly results: ActionResults;
   /** What the handle points to. It is absent until the first poll has finished. */
   readonly remote?:
-    | { readonly report: ClusterReport }
+    | { readonly report: ClusterReport; readonly api: AdminApi }
     | { readonly cluster: GarageClusterResource }
     | ConditionError;
 }
@@ -41,7 +44,7 @@ export async function observeHandle(
   context: ReconcileContext,
 ): Promise<HandleObservation> {
   const reader = await context.cluster(undefined);
-  const { children } = context;
+  const { children, results } = context;
   const { clusterRef, adminTokenSecretRef } = handle.spec.connectTo ?? {};
   if (clusterRef) {
     const cluster = await reader.get<GarageClusterResource>(CLUSTER, clusterRef.name);
@@ -49,25 +52,27 @@ export async function observeHandle(
     const isUsable = cluster && !cluster.spec.connectTo?.clusterRef;
     return {
       children,
+      results,
       remote: isUsable
         ? { cluster }
         : new ConditionError('ClusterNotFound', `GarageCluster "${clusterRef.name}" ${problem}`),
     };
   }
   const api = await handleApiOf(reader, handle).catch(asConditionError);
-  if (api instanceof ConditionError) return { children, remote: api };
+  if (api instanceof ConditionError) return { children, results, remote: api };
   const secret = await reader.get(kinds.Secret, adminTokenSecretRef?.name ?? '');
   const result = context.poll({
     id: `report ${api.url} ${secret?.metadata.resourceVersion ?? ''}`,
     call: () => queryNodes(new Map([['remote', api]])),
     nextInMs: ({ overview }) => (overview?.layout.version ? 15_000 : 2000),
   });
-  return { children, remote: result && { report: result } };
+  return { children, results, remote: result && { report: result, api } };
 }
 
 export function planHandle(
   handle: GarageClusterResource,
-  { children, remote }: HandleObservation,
+  { children, results, remote }: HandleObservation,
+  now: Date,
 ): Plan {
   const builder = new PlanBuilder(handle, children);
   builder.status.tokenExemption = tokenExemptionOf(handle);
@@ -89,6 +94,9 @@ export function planHandle(
       else builder.markTrue(type, 'Answering', 'the admin API answers');
     }
   }
+  reportSuspension(builder, handle.spec.maintenance?.suspended === true);
+  const { api, report } = remote && 'api' in remote ? remote : {};
+  planClusterOperations(builder, targetOfHandle(handle, api, report?.overview), { results, now });
   // Without webhooks, a cluster with data can be edited into a handle. Its nodes must then be kept.
   return builder.build({ gated: true });
 }

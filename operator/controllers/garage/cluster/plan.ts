@@ -35,6 +35,7 @@ import {
   reportVolumeAttributes,
 } from './node-conditions.js';
 import type { Observation } from './observe.js';
+import { planClusterOperations, targetOfMembers } from './operations.js';
 import { connectPeers } from './peers.js';
 import { planPlacement, storageZonesOf } from './placement.js';
 import { markAgainstPruning } from './pruning.js';
@@ -49,7 +50,11 @@ import { tuneWorkers } from './workers.js';
 
 type ClusterPlanBuilder = PlanBuilder<GarageClusterResource>;
 
-export function planStorage(resource: GarageClusterResource, observed: Observation): Plan {
+export function planStorage(
+  resource: GarageClusterResource,
+  observed: Observation,
+  now: Date,
+): Plan {
   const builder = new PlanBuilder(resource, observed.children);
   // The nodes' configs depend on these status fields, so they are set before a rollout is planned.
   const configInputs = {
@@ -95,7 +100,8 @@ export function planStorage(resource: GarageClusterResource, observed: Observati
     scaleReplicas: ownStorageNodes.length,
   });
 
-  if (observed.report)
+  const context =
+    observed.report &&
     planFromReport(
       builder,
       cluster,
@@ -103,7 +109,8 @@ export function planStorage(resource: GarageClusterResource, observed: Observati
       membership,
       credentials,
     );
-  else if (resource.status?.observedGeneration !== resource.metadata.generation) {
+  planClusterOperations(builder, targetOfMembers(context), { results: observed.results, now });
+  if (!observed.report && resource.status?.observedGeneration !== resource.metadata.generation) {
     builder.markFalse(TOPOLOGY, 'Surveying', 'the nodes are being asked');
   }
   return suspended
@@ -118,7 +125,7 @@ function planFromReport(
   observed: Observation & { readonly report: ClusterReport },
   membership: Membership,
   credentials: string | undefined,
-): void {
+): LayoutContext | undefined {
   const { report, results } = observed;
   const { overview } = report;
   const members = observed.nodeObjects.map((objects) =>
@@ -162,6 +169,7 @@ function planFromReport(
       })),
     },
   );
+  return context;
 }
 
 /** Plans the steps that need an overview of the cluster. Returns the nodes that are drained. */

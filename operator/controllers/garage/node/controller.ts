@@ -26,6 +26,7 @@ import { TOPOLOGY } from '../cluster/layout.js';
 import { isBeingTornDown, ownershipOf } from '../common.js';
 import type { Pod } from '../pods.js';
 import { claimedDisksOf, deleteClaims } from './claims.js';
+import { apiForOperations } from './operations.js';
 import { JOINED, memberIn, type Observation, plan, WORKLOAD } from './plan.js';
 
 const DRAINED = 'DrainPrepared';
@@ -58,6 +59,7 @@ async function observe(node: GarageNodeResource, context: ReconcileContext): Pro
     children,
     results,
     pod,
+    api: await apiForOperations(reader, node, pod),
     cluster: cluster ?? stored,
     credentialsSecretName: hasInputs ? name : undefined,
     podRefusal:

@@ -25,6 +25,7 @@ import {
   POD_REFUSED,
   uses,
 } from '../../../sdk/index.js';
+import type { AdminApi } from '../admin/api.js';
 import { changedIdMessage } from '../cluster/layout.js';
 import { NODE_ID_ANNOTATION } from '../cluster/members.js';
 import {
@@ -36,6 +37,7 @@ import {
 } from '../common.js';
 import { isRunning, type Pod, POD_ADVICE, type StatefulSet } from '../pods.js';
 import { type ClaimedDisk, planAttributes, planGrowth } from './claims.js';
+import { planNodeOperations } from './operations.js';
 
 export const WORKLOAD = 'WorkloadReady';
 export const JOINED = 'Joined';
@@ -48,6 +50,8 @@ export interface Observation {
   /** The name is absent until the cluster's credentials and config both exist. */
   readonly credentialsSecretName?: string;
   readonly pod?: Pod;
+  /** The pod's admin API, while an annotation requests an operation. */
+  readonly api?: AdminApi;
   /** Why the StatefulSet cannot make its pod. */
   readonly podRefusal?: string;
   readonly disks: readonly ClaimedDisk[];
@@ -80,6 +84,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
     planGrowth(builder, disks, results);
     planAttributes(builder, disks, results, now);
   }
+  planNodeOperations(builder, { api: observed.api, results, suspended, now });
   return suspended
     ? statusOnlyPlan(builder)
     : builder.build({ gated: !written || !hasWorkload(node) });
