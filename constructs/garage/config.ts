@@ -17,6 +17,7 @@ import { durationToMillis } from '../../crds/values/duration.js';
 import { type Quantity, quantityToBytes } from '../../crds/values/quantity.js';
 import { DELETED_BY_OPERATOR } from '../child.js';
 import { sha256 } from '../config/hash.js';
+import { discoverySettings } from './discovery.js';
 import { durabilityOf } from './durability.js';
 import { type ClusterProps, metadataOf, regionOf, webDomainOf } from './names.js';
 import { disksOfNode } from './volumes.js';
@@ -30,8 +31,15 @@ export const CONFIG_VOLUME = 'config';
  */
 export const MARKER_FILE = 'garage-marker';
 
-/** Renders `garage.toml` for a node, or for all nodes that override nothing. It holds no secret. */
-export function garageToml(cluster: GarageClusterResource, node?: GarageNodeResource): string {
+/**
+ * Renders `garage.toml` for a node, or for all nodes that override nothing. It holds no secret unless
+ * it is given `consulToken`.
+ */
+export function garageToml(
+  cluster: GarageClusterResource,
+  node?: GarageNodeResource,
+  consulToken?: string,
+): string {
   const { spec } = cluster;
   const durability = durabilityOf(cluster, node);
   return stringify({
@@ -48,11 +56,12 @@ export function garageToml(cluster: GarageClusterResource, node?: GarageNodeReso
     ...storeSettings(spec),
     ...rpcSettings(spec, node?.spec.network?.rpcPublicAddr),
     ...apiSettings(cluster),
+    ...discoverySettings({ cluster, node }, consulToken),
   });
 }
 
 function dataDirOf(node: GarageNodeResource | undefined) {
-  if (!node?.spec.storage?.dataPaths?.length) return PATHS.data;
+  if (!node || !(node.spec.hostPaths ?? node.spec.storage)?.dataPaths?.length) return PATHS.data;
   const [, ...disks] = disksOfNode(node);
   return disks.map(({ path, size, readOnly }) =>
     readOnly ? { path, read_only: true } : { path, capacity: String(quantityToBytes(size)) },

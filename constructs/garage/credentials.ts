@@ -5,7 +5,8 @@ import type { GarageClusterResource } from '../../crds/garage/index.js';
 import { DELETED_BY_OPERATOR, OUTLIVES_OWNER } from '../child.js';
 import { InputError } from '../config/input-error.js';
 import { CONFIG_BASE_LABEL, opaque } from '../config/objects.js';
-import { readSecret, type Sources } from '../config/sources.js';
+import { readSecret, readSecretFile, type Sources } from '../config/sources.js';
+import { CONSUL_KEYS, consulSecretRefsOf } from './discovery.js';
 import { type ClusterProps, metadataOf } from './names.js';
 
 /** The variable through which Garage gets each secret, and its key in {@link GarageCredentials}. */
@@ -74,8 +75,26 @@ export class RpcSecret extends k8s.KubeSecret {
   }
 }
 
+/** @throws InputError if a Secret that `discovery.consul` names lacks its entry. */
+export function consulEntriesOf(
+  { spec }: GarageClusterResource,
+  sources: Sources,
+): Record<string, string> {
+  const { enabled, caCert } = { ...spec.discovery?.consul };
+  const entries = consulSecretRefsOf(spec).map(({ key, ref }): [string, string] => [
+    key,
+    key === CONSUL_KEYS.token
+      ? readToken(sources, ref)
+      : readSecretFile(sources, ref.name ?? '', ref.key),
+  ]);
+  return {
+    ...(enabled && caCert && { [CONSUL_KEYS.caCert]: caCert }),
+    ...Object.fromEntries(entries),
+  };
+}
+
 export interface GarageCredentialsProps extends RpcSecretProps {
-  /** Holds the Secrets that `spec.admin` names. */
+  /** Holds the Secrets that `spec.admin` and `spec.discovery` name. */
   readonly sources: Sources;
 }
 
@@ -99,6 +118,7 @@ export class GarageCredentials extends k8s.KubeSecret {
         ? readToken(sources, admin)
         : derive(rpcSecret, 'admin-token'),
       ...(metrics && { [SECRET_KEYS.GARAGE_METRICS_TOKEN]: readToken(sources, metrics) }),
+      ...consulEntriesOf(cluster, sources),
     };
     const baseName = credentialsBaseName(cluster);
     const version = derive(rpcSecret, `credentials-name:${JSON.stringify(files)}`).slice(0, 8);

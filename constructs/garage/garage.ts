@@ -5,8 +5,10 @@ import { InputError } from '../config/input-error.js';
 import { Unstructured } from '../unstructured.js';
 import { autoNodesOf } from './auto-nodes.js';
 import { GarageConfig, hasOwnConfig } from './config.js';
+import { needsConsulToken } from './discovery.js';
 import type { ClusterProps } from './names.js';
 import { extrasProblem } from './pod-fields.js';
+import { GarageSecretConfig } from './secret-config.js';
 import { GarageMonitor, GarageServices } from './services.js';
 import { GarageWorkload, type GarageWorkloadProps } from './workload.js';
 
@@ -28,13 +30,18 @@ export class GarageCluster extends Construct {
   }
 }
 
-/** A GarageNode of an `Auto` tier, as a child of its cluster. */
+/** A GarageNode of an `Auto` tier or of a pool, as a child of its cluster. */
 export class AutoNode extends Unstructured {
   constructor(scope: Construct, { metadata, spec }: GarageNodeResource) {
-    const { name, namespace, labels } = metadata;
+    const { name, namespace, labels, annotations } = metadata;
     super(scope, name, {
       kind: NODE,
-      metadata: { name, namespace, labels, annotations: DELETED_BY_OPERATOR },
+      metadata: {
+        name,
+        namespace,
+        labels,
+        annotations: { ...annotations, ...DELETED_BY_OPERATOR },
+      },
       spec,
     });
   }
@@ -42,7 +49,7 @@ export class AutoNode extends Unstructured {
 
 /** Whether a GarageNode gets a StatefulSet. */
 export function hasWorkload({ spec }: GarageNodeResource): boolean {
-  return !spec.external && spec.backing !== 'NodeLocalPool';
+  return !spec.external && (spec.backing !== 'NodeLocalPool' || spec.hostPaths !== undefined);
 }
 
 /**
@@ -60,6 +67,9 @@ export class GarageNode extends Construct {
     const workload = new GarageWorkload(this, 'Workload', props);
     if (hasOwnConfig(props.cluster, props.node)) {
       workload.node.addDependency(new GarageConfig(this, 'Config', props));
+    }
+    if (needsConsulToken(props) && props.consulToken !== undefined) {
+      workload.node.addDependency(new GarageSecretConfig(this, 'SecretConfig', props));
     }
   }
 }

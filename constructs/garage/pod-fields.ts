@@ -1,8 +1,13 @@
 import type { PodFields } from '../../crds/garage/index.js';
+import { pinnedPodFieldsOf } from './host-paths.js';
 import { type NodeProps, tierOf } from './names.js';
 
-/** A node's field replaces its tier's, but labels, annotations and variables add up. */
+/**
+ * A node's field replaces its tier's, but labels, annotations and variables add up. A pool's node
+ * inherits nothing, since the tier's placement is meant for other machines.
+ */
 export function podFieldsOf({ cluster, node }: NodeProps): PodFields {
+  if (node.spec.hostPaths) return pinnedPodFieldsOf(node);
   const [tier, own]: PodFields[] = [cluster.spec[tierOf(node)] ?? {}, node.spec];
   const env = new Map(
     [tier, own].flatMap((each) => each?.env ?? []).map((each) => [each.name, each]),

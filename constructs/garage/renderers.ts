@@ -12,6 +12,7 @@ import type { Sources } from '../config/sources.js';
 import type { Renderer, RenderContext } from '../renderer.js';
 import { autoNodesOf } from './auto-nodes.js';
 import {
+  consulEntriesOf,
   credentialsBaseName,
   GarageCredentials,
   readRpcSecret,
@@ -19,6 +20,7 @@ import {
   RpcSecret,
   rpcSecretRefOf,
 } from './credentials.js';
+import { CONSUL_KEYS } from './discovery.js';
 import { GarageCluster, GarageNode, hasWorkload } from './garage.js';
 import { namespaceOf, websiteUrlOf } from './names.js';
 import {
@@ -91,22 +93,26 @@ function rpcSecretOf(cluster: Cluster, sources: Sources): string | undefined {
   return sources.secrets?.[stored.name] && readRpcSecret(sources, stored);
 }
 
-/** Returns the name of the Secret from which pods take their credentials. */
-function renderSecrets(scope: Construct, cluster: Cluster, sources: Sources): string {
+/** Returns what a node takes from the cluster's credentials. */
+function renderSecrets(scope: Construct, cluster: Cluster, sources: Sources) {
   const rpcSecret = rpcSecretOf(cluster, sources);
-  if (!rpcSecret) return credentialsBaseName(cluster);
+  if (!rpcSecret) return { credentialsSecretName: credentialsBaseName(cluster) };
   new RpcSecret(scope, 'RpcSecret', { cluster, rpcSecret });
-  return new GarageCredentials(scope, 'Credentials', { cluster, rpcSecret, sources }).name;
+  const { name } = new GarageCredentials(scope, 'Credentials', { cluster, rpcSecret, sources });
+  return {
+    credentialsSecretName: name,
+    consulToken: consulEntriesOf(cluster, sources)[CONSUL_KEYS.token],
+  };
 }
 
 const clusterRenderer = renderer<Cluster>(
   crds.CLUSTER,
   (scope, cluster, { sources }) => {
     if (!cluster.spec.storage) return;
-    const credentialsSecretName = renderSecrets(scope, cluster, sources);
+    const credentials = renderSecrets(scope, cluster, sources);
     new GarageCluster(scope, 'Cluster', { cluster });
     for (const node of autoNodesOf(cluster)) {
-      new GarageNode(scope, node.metadata.name, { cluster, node, credentialsSecretName });
+      new GarageNode(scope, node.metadata.name, { cluster, node, ...credentials });
     }
   },
   ({ spec }) =>
@@ -120,8 +126,8 @@ const clusterRenderer = renderer<Cluster>(
 const nodeRenderer = renderer<crds.GarageNodeResource>(crds.NODE, (scope, node, context) => {
   if (!hasWorkload(node)) return;
   const cluster = clusterOf(node, context);
-  const credentialsSecretName = renderSecrets(scratchChart(), cluster, context.sources);
-  new GarageNode(scope, 'Node', { cluster, node, credentialsSecretName });
+  const credentials = renderSecrets(scratchChart(), cluster, context.sources);
+  new GarageNode(scope, 'Node', { cluster, node, ...credentials });
 });
 
 const bucketRenderer = renderer<crds.GarageBucketResource>(

@@ -2,6 +2,7 @@ import type { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
 import {
   type GarageClusterResource,
+  hasPools,
   isAuto,
   portsOf,
   SERVING_LABEL,
@@ -139,7 +140,7 @@ function budgetOf({ spec }: GarageClusterResource, tier: Tier): BudgetSpec {
   const { replicas = 0, podDisruptionBudget } = spec[tier] ?? {};
   const { minAvailable, maxUnavailable } = podDisruptionBudget ?? {};
   if ((minAvailable ?? maxUnavailable) !== undefined) return { minAvailable, maxUnavailable };
-  return replicas > 1 && isAuto(spec, tier)
+  return replicas > 1 && isAuto(spec, tier) && !(tier === 'storage' && hasPools(spec))
     ? { minAvailable: replicas - 1 }
     : { maxUnavailable: 1 };
 }

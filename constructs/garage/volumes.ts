@@ -3,7 +3,13 @@
  * pod volume. The StatefulSet, the config and the node controller all work from that list.
  */
 import type { k8s } from 'cdk8s-plus-28';
-import { type GarageNodeResource, PATHS, type Volume } from '../../crds/garage/index.js';
+import {
+  type GarageNodeResource,
+  type HostDisk,
+  hostDisksOf,
+  PATHS,
+  type Volume,
+} from '../../crds/garage/index.js';
 import type { Quantity } from '../../crds/values/quantity.js';
 import { NEVER_PRUNED } from '../child.js';
 import { type Manifest, userFragment, type Volume as PodVolume } from '../workloads.js';
@@ -12,11 +18,16 @@ import { labelsOf, podNameOf, tierOf } from './names.js';
 export const DEFAULT_SIZE = { storage: '10Gi', gateway: '1Gi' } as const;
 
 /** One of a node's volumes, with its defaults. */
-export interface Disk extends Volume {
+export interface Disk extends Volume, Partial<Pick<HostDisk, 'hostPath' | 'hostPathType'>> {
   /** The name of the pod's volume, and of its claim template. */
   readonly name: string;
   readonly path: string;
   readonly size: Quantity;
+}
+
+export interface PodFiles {
+  readonly volumes: PodVolume[];
+  readonly mounts: Manifest<k8s.VolumeMount>[];
 }
 
 export function disksOfNode(node: GarageNodeResource): [metadata: Disk, ...data: Disk[]] {
@@ -27,6 +38,14 @@ export function disksOfNode(node: GarageNodeResource): [metadata: Disk, ...data:
     path,
     size: volume.size ?? DEFAULT_SIZE[tierOf(node)],
   });
+  if (node.spec.hostPaths) {
+    const [own, ...others] = hostDisksOf(node.spec.hostPaths);
+    const nameOf = (index: number) => (node.spec.hostPaths?.data ? 'data' : `data-${index}`);
+    return [
+      disk('metadata', PATHS.metadata, own),
+      ...others.map((each, i) => disk(nameOf(i), each.path, { ...each, size: each.capacity })),
+    ];
+  }
   const several = dataPaths.map((volume, index) =>
     disk(`data-${index}`, volume.path ?? `${PATHS.data}${index}`, volume),
   );
@@ -37,8 +56,8 @@ export function disksOfNode(node: GarageNodeResource): [metadata: Disk, ...data:
 }
 
 /** Whether the StatefulSet creates the disk's claim from a template. */
-export function isTemplated({ type, existingClaim }: Disk): boolean {
-  return type !== 'EmptyDir' && !existingClaim;
+export function isTemplated({ type, existingClaim, hostPath }: Disk): boolean {
+  return type !== 'EmptyDir' && !existingClaim && !hostPath;
 }
 
 export function claimNameOf(node: GarageNodeResource, disk: Disk): string {
@@ -93,7 +112,8 @@ export function withoutPruning(
   return { ...annotations, ...Object.fromEntries(marks) };
 }
 
-export function podVolumeOf({ name, existingClaim }: Disk): PodVolume {
+export function podVolumeOf({ name, existingClaim, hostPath, hostPathType }: Disk): PodVolume {
+  if (hostPath) return { name, hostPath: { path: hostPath, type: hostPathType } };
   return existingClaim
     ? { name, persistentVolumeClaim: { claimName: existingClaim } }
     : { name, emptyDir: {} };

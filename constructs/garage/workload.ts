@@ -2,9 +2,7 @@ import type { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
 import {
   CONTAINER_NAME,
-  DEFAULT_IMAGE,
-  type GarageClusterSpec,
-  PATHS,
+  imageOf,
   type PodFields,
   portsOf,
   SERVING_LABEL,
@@ -19,7 +17,6 @@ import {
   userFragment,
   type Volume,
 } from '../workloads.js';
-import { CONFIG_FILE, CONFIG_VOLUME, configNameOf, MARKER_FILE, unlessEmpty } from './config.js';
 import { SECRET_KEYS } from './credentials.js';
 import {
   labelsOf,
@@ -30,25 +27,11 @@ import {
   tierOf,
 } from './names.js';
 import { podFieldsOf } from './pod-fields.js';
-import { claimTemplateOf, disksOfNode, isTemplated, podVolumeOf } from './volumes.js';
-
-type VolumeMount = Manifest<k8s.VolumeMount>;
-
-const USER = 1000;
-
-/** Together, these two security contexts pass Pod Security `restricted`. */
-const POD_SECURITY: Manifest<k8s.PodSecurityContext> = {
-  runAsNonRoot: true,
-  runAsUser: USER,
-  runAsGroup: USER,
-  fsGroup: USER,
-  fsGroupChangePolicy: 'OnRootMismatch',
-  seccompProfile: { type: 'RuntimeDefault' },
-};
-const CONTAINER_SECURITY: Manifest<k8s.SecurityContext> = {
-  allowPrivilegeEscalation: false,
-  capabilities: { drop: ['ALL'] },
-};
+import { poolLabelsOf } from './pool-nodes.js';
+import type { SecretConfigProps } from './secret-config.js';
+import { defaultSecurityOf } from './security.js';
+import { claimTemplateOf, disksOfNode, isTemplated } from './volumes.js';
+import { configPathOf, podFilesOf } from './workload-files.js';
 
 /**
  * Garage checks the token of every admin call with Argon2, in a buffer of 19 MiB. With glibc, those
@@ -57,16 +40,20 @@ const CONTAINER_SECURITY: Manifest<k8s.SecurityContext> = {
  */
 export const ALLOCATOR_VARIABLES = { MALLOC_MMAP_THRESHOLD_: String(4 * 2 ** 20) };
 
-export interface GarageWorkloadProps extends NodeProps {
-  /** The name of a `GarageCredentials`. */
-  readonly credentialsSecretName: string;
+export interface GarageWorkloadProps extends SecretConfigProps {
+  /** Whether the StatefulSet exists and the upstream operator made it. @default false */
+  readonly inherited?: boolean;
 }
 
 /** The StatefulSet of one node. A new template takes effect only when its pod is deleted. */
 export class GarageWorkload extends StatefulSet {
   constructor(scope: Construct, id: string, props: GarageWorkloadProps) {
     const { cluster, node } = props;
-    const labels = { ...labelsOf(cluster.metadata.name, tierOf(node)), ...nodeSelectorOf(node) };
+    const labels = {
+      ...labelsOf(cluster.metadata.name, tierOf(node)),
+      ...nodeSelectorOf(node),
+      ...poolLabelsOf(node.spec),
+    };
     const fields = podFieldsOf(props);
     super(scope, id, {
       metadata: {
@@ -76,7 +63,7 @@ export class GarageWorkload extends StatefulSet {
         annotations: DELETED_BY_OPERATOR,
       },
       spec: {
-        replicas: 1,
+        replicas: cluster.status?.outOfServiceNode === node.metadata.name ? 0 : 1,
         serviceName: `${cluster.metadata.name}-headless`,
         selector: { matchLabels: nodeSelectorOf(node) },
         updateStrategy: { type: 'OnDelete' },
@@ -95,9 +82,13 @@ export class GarageWorkload extends StatefulSet {
           .map((disk) => claimTemplateOf(node, disk)),
       },
     });
-    // Kubernetes refuses a change to the claim templates, so the operator patches the claims
-    // instead.
-    setChildOptions(this, { ignoreChanges: [['spec', 'volumeClaimTemplates']] });
+    // Kubernetes refuses a change to these. The operator patches the claims instead, and a StatefulSet
+    // that the upstream operator made keeps its selector and its policy.
+    const immutable = [
+      'volumeClaimTemplates',
+      ...(props.inherited ? ['selector', 'podManagementPolicy'] : []),
+    ];
+    setChildOptions(this, { ignoreChanges: immutable.map((field) => ['spec', field]) });
   }
 }
 
@@ -116,19 +107,13 @@ function podSpecOf(props: GarageWorkloadProps, fields: PodFields): PodSpec {
     ],
     // A Service named `garage` would otherwise set variables that start with GARAGE_.
     enableServiceLinks: false,
-    securityContext: userFragment(fields.securityContext) ?? POD_SECURITY,
+    securityContext: userFragment(fields.securityContext) ?? defaultSecurityOf(props).pod,
     initContainers: userFragment(fields.initContainers),
     containers: [
       containerOf(props, fields),
       ...(userFragment<Container[]>(fields.extraContainers) ?? []),
     ],
-    volumes: [
-      { name: CONFIG_VOLUME, configMap: { name: configNameOf(props) } },
-      ...disksOfNode(node)
-        .filter((disk) => !isTemplated(disk))
-        .map(podVolumeOf),
-      ...(userFragment<Volume[]>(fields.extraVolumes) ?? []),
-    ],
+    volumes: [...podFilesOf(props).volumes, ...(userFragment<Volume[]>(fields.extraVolumes) ?? [])],
   };
 }
 
@@ -151,10 +136,7 @@ function containerOf(props: GarageWorkloadProps, fields: PodFields): Container {
   const s3PortIsOpen: Manifest<k8s.Probe> = { tcpSocket: { port: 's3' }, periodSeconds: 5 };
   return {
     name: CONTAINER_NAME,
-    image:
-      imageOf(node.spec) ??
-      imageOf(cluster.spec) ??
-      `${DEFAULT_IMAGE.repository}:${DEFAULT_IMAGE.tag}`,
+    image: imageOf(node.spec, cluster.spec),
     imagePullPolicy: node.spec.imagePullPolicy ?? cluster.spec.imagePullPolicy,
     command: ['/garage', 'server'],
     ports: Object.entries<number>({ ...portsOf(cluster.spec) }).map(
@@ -173,38 +155,17 @@ function containerOf(props: GarageWorkloadProps, fields: PodFields): Container {
     readinessProbe: node.spec.gateway
       ? (userFragment(cluster.spec.gateway?.readinessProbe) ?? s3PortIsOpen)
       : undefined,
-    securityContext: userFragment(fields.containerSecurityContext) ?? CONTAINER_SECURITY,
+    securityContext:
+      userFragment(fields.containerSecurityContext) ?? defaultSecurityOf(props).container,
     terminationMessagePolicy: 'FallbackToLogsOnError',
-    volumeMounts: [
-      { name: CONFIG_VOLUME, mountPath: PATHS.config, readOnly: true },
-      ...disksOfNode(node).map(({ name, path }): VolumeMount => ({ name, mountPath: path })),
-      ...markerMountsOf(props),
-    ],
+    volumeMounts: podFilesOf(props).mounts,
   };
-}
-
-function markerMountsOf({ node }: NodeProps): VolumeMount[] {
-  const [, ...data] = disksOfNode(node);
-  return data
-    .filter(({ type }) => type === 'EmptyDir')
-    .map(({ path }): VolumeMount => ({
-      name: CONFIG_VOLUME,
-      subPath: MARKER_FILE,
-      mountPath: `${path}/${MARKER_FILE}`,
-      readOnly: true,
-    }));
-}
-
-function imageOf({ image, imageRepository }: Pick<GarageClusterSpec, 'image' | 'imageRepository'>) {
-  return (
-    unlessEmpty(image) ?? (imageRepository ? `${imageRepository}:${DEFAULT_IMAGE.tag}` : undefined)
-  );
 }
 
 function variablesOf({ cluster, node, credentialsSecretName }: GarageWorkloadProps): EnvVar[] {
   const { level, syslog, journald } = { ...cluster.spec.logging, ...node.spec.logging };
   const plain = {
-    GARAGE_CONFIG_FILE: `${PATHS.config}/${CONFIG_FILE}`,
+    GARAGE_CONFIG_FILE: configPathOf({ cluster, node }),
     ...ALLOCATOR_VARIABLES,
     RUST_LOG: level,
     GARAGE_LOG_TO_SYSLOG: syslog && '1',

@@ -78,3 +78,20 @@ export const factorChange: ValueType<{ readonly factor: number; readonly force: 
     return { factor: Number(factor), force: items.includes('force') };
   },
 };
+
+export const poolMember: ValueType<{ pool: string; host: string }> = {
+  expected: 'a pool and a Kubernetes Node, such as local/worker-a',
+  parse(text) {
+    const [, pool, host] = /^([-a-z0-9.]+)\/([-a-z0-9.]+)$/.exec(text) ?? [];
+    return pool && host ? { pool, host } : undefined;
+  },
+};
+
+export const poolMemberWithId: ValueType<{ pool: string; host: string; id: string }> = {
+  expected: 'a pool, a Kubernetes Node and a node id of 64 hex digits, joined by "/"',
+  parse(text) {
+    const end = text.lastIndexOf('/');
+    const [member, id] = [poolMember.parse(text.slice(0, end)), nodeId.parse(text.slice(end + 1))];
+    return member && id ? { ...member, id } : undefined;
+  },
+};

@@ -76,6 +76,12 @@ export const clusterAnnotations = {
   verifyRedundancy: annotation('verify-redundancy', values.token),
   purgeClusterLayout: annotation('purge-cluster-layout', values.factorChange),
   purgeClusterLayoutAbort: annotation('purge-cluster-layout-abort', values.flag),
+  outOfService: annotation('node-local-out-of-service', values.poolMember),
+  acknowledgeUnverified: annotation(
+    'node-local-out-of-service-acknowledge-unverified',
+    values.nodeId,
+  ),
+  replaceIdentity: annotation('node-local-replace-identity', values.poolMemberWithId),
 };
 
 export const nodeAnnotations = {

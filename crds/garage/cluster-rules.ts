@@ -6,7 +6,8 @@ import {
   type FieldIssue,
   type Rule,
 } from '../schema/rules.js';
-import { isAuto, type GarageClusterSpec as Spec } from './cluster-spec.js';
+import { hasPools, isAuto, type GarageClusterSpec as Spec } from './cluster-spec.js';
+import { warnOfDiscovery } from './discovery.js';
 import { fixed } from './fields.js';
 import { DEFAULT_FACTOR } from './identity.js';
 import { unsupportedMessage } from './unsupported.js';
@@ -45,7 +46,7 @@ function* checkVolumes(spec: Spec): Iterable<FieldIssue> {
 function* warnOfDataRisks(spec: Spec): Iterable<FieldIssue> {
   const { replicas, metadata, data } = spec.storage ?? {};
   if (!replicas || !isAuto(spec, 'storage')) return;
-  if (replicas < factorOf(spec)) {
+  if (replicas < factorOf(spec) && !hasPools(spec)) {
     const message = `is below the replication factor, ${factorOf(spec)}; without further GarageNodes, no layout is applied and no node removed`;
     yield warning(['storage', 'replicas'], message);
   }
@@ -68,7 +69,8 @@ function* checkPortsAndCounts(spec: Spec): Iterable<FieldIssue> {
     byPort.set(port, name);
   }
   const nodes = (spec.storage?.replicas ?? 0) + (spec.gateway?.replicas ?? 0);
-  if (isAuto(spec, 'storage') && (spec.layoutManagement?.minNodesHealthy ?? 0) > nodes) {
+  const isCounted = isAuto(spec, 'storage') && !hasPools(spec);
+  if (isCounted && (spec.layoutManagement?.minNodesHealthy ?? 0) > nodes) {
     yield invalid(['layoutManagement', 'minNodesHealthy'], `must not exceed the ${nodes} replicas`);
   }
 }
@@ -118,6 +120,7 @@ export const clusterRules: readonly Rule<Spec>[] = [
   ...[checkConnectTo, checkVolumes, warnOfDataRisks, checkPortsAndCounts].map((check) => ({
     check,
   })),
+  { check: warnOfDiscovery },
   ...[checkUpdate, checkVolumeUpdate].map((check): Rule<Spec> => ({
     check: (self, { previous }) => (previous ? check(self, previous) : []),
   })),

@@ -2,17 +2,17 @@ import * as z from 'zod';
 import { flag, httpUrl, int32, int64, text } from '../schema/fields.js';
 import { Probe } from '../schema/kubernetes.generated.js';
 import { labels } from '../schema/metadata.js';
+import { discovery } from './discovery.js';
 import { clusterRef, optional, secretKeyRef } from './fields.js';
 import { MAX_REPLICAS, MAX_TAGS } from './identity.js';
 import {
-  discovery,
   unsupported,
   unsupportedLayoutFields,
-  nodeLocalPools,
   publicEndpoint,
   remoteCluster,
 } from './unsupported-fields.js';
 import * as pods from './pods.js';
+import { nodeLocalPools } from './pools.js';
 import { settings } from './settings.js';
 import { tierVolume } from './volumes.js';
 
@@ -39,7 +39,10 @@ export const storageTier = z.object({
   data: optional(tierVolume, 'Holds the blocks of objects.'),
   capacityReservePercent: optional(int64.min(0).max(50), 'The share that the layout leaves free.'),
   layoutPolicy: optional(layoutPolicy, "Overrides the cluster's, for this tier."),
-  nodeLocalPools: unsupported(nodeLocalPools),
+  nodeLocalPools: optional(
+    nodeLocalPools,
+    'Further storage nodes, in folders of Kubernetes Nodes.',
+  ),
   ...pods.durability,
   ...tier,
 });
@@ -116,7 +119,7 @@ export const clusterFields = {
   logging: optional(pods.logging, 'What Garage logs.'),
   monitoring: optional(monitoring, 'Scraping by the Prometheus operator.'),
   maintenance: optional(pods.maintenance, 'For work by hand.'),
-  discovery: unsupported(discovery),
+  discovery: optional(discovery, 'How Garage finds nodes that the operator does not connect.'),
   publicEndpoint: unsupported(publicEndpoint),
   remoteClusters: unsupported(z.array(remoteCluster)),
 };
@@ -139,4 +142,8 @@ export function isFollower({ layoutManagement }: GarageClusterSpec): boolean {
 export function isAuto(spec: GarageClusterSpec, tier: 'storage' | 'gateway'): boolean {
   const own = tier === 'storage' ? spec.storage?.layoutPolicy : undefined;
   return (own ?? spec.layoutPolicy) === 'Auto';
+}
+
+export function hasPools({ storage }: GarageClusterSpec): boolean {
+  return Boolean(storage?.nodeLocalPools?.length);
 }

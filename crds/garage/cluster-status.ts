@@ -3,6 +3,7 @@ import { flag, int32, int64, quantity, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
 import { optional } from './fields.js';
 import { lastOperation } from './last-operation.js';
+import { poolStatusFields } from './pools.js';
 
 const disk = z.object({
   total: optional(quantity, 'Its size.'),
@@ -169,6 +170,7 @@ export const clusterStatus = z.object({
   ),
   blockErrors: count('Blocks that a storage node has failed to resync. Absent unless all answer.'),
   blockErrorDetails: optional(blockErrorDetails, 'Present while there are such blocks.'),
+  ...poolStatusFields,
   members: optional(z.array(member), 'One entry for each GarageNode.'),
 });
 

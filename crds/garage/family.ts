@@ -18,7 +18,7 @@ export const OWNS = {
     kinds.ServiceMonitor,
     NODE,
   ],
-  node: [kinds.ConfigMap, kinds.StatefulSet],
+  node: [kinds.Secret, kinds.ConfigMap, kinds.StatefulSet],
   bucket: [kinds.Ingress, kinds.HTTPRoute],
   key: [kinds.Secret],
   token: [kinds.Secret],
@@ -45,6 +45,6 @@ export const garageFamily: Family = {
     { kind: kinds.Pod, verbs: ['patch', 'delete'] },
     { kind: kinds.PersistentVolumeClaim, verbs: ['patch', 'delete'] },
     { kind: kinds.Event, verbs: ['list'] },
-    { kind: kinds.Node, verbs: ['get'] },
+    { kind: kinds.Node, verbs: ['get', 'list'] },
   ],
 };

@@ -4,24 +4,17 @@ import type { Resource } from '../object.js';
 import { nonEmpty, text } from '../schema/fields.js';
 import { LabelSelector } from '../schema/kubernetes.generated.js';
 import { commonStatus } from '../schema/metadata.js';
-import { invalid, invariant, warning, withRules } from '../schema/rules.js';
+import { invariant, warning, withRules } from '../schema/rules.js';
 import { column, optional } from './fields.js';
 import { GRANT } from './identity.js';
-
-const TAKES_VALUES = new Map(
-  Object.entries({ In: true, NotIn: true, Exists: false, DoesNotExist: false }),
-);
+import { checkExpressions } from './selectors.js';
 
 const namespaceSelector = withRules(LabelSelector, {
   *check({ matchLabels = {}, matchExpressions = [] }) {
     if (Object.keys(matchLabels).length + matchExpressions.length === 0) {
       yield warning([], 'is empty, and so lets in every namespace');
     }
-    for (const [index, { operator, values = [] }] of matchExpressions.entries()) {
-      if (TAKES_VALUES.get(operator) === values.length > 0) continue;
-      const message = 'must be In or NotIn with values, or Exists or DoesNotExist without';
-      yield invalid(['matchExpressions', index, 'operator'], message);
-    }
+    yield* checkExpressions({ matchExpressions });
   },
 });
 

@@ -28,6 +28,9 @@ export const SERVING_LABEL = 'glance-operator/serving';
  */
 export const LOSS_ANNOTATION = `${GROUP}/acknowledge-lost-source`;
 
+/** With the value `true`, a cluster's pods run as the user of their image by default. */
+export const IMAGE_USER_ANNOTATION = 'glance-operator/run-as-image-user';
+
 export const DEFAULT_PORTS = { s3: 3900, rpc: 3901, web: 3902, admin: 3903, k2v: 3904 } as const;
 export const DEFAULT_FACTOR = 3;
 export const DEFAULT_REGION = 'garage';

@@ -23,6 +23,7 @@ export { factorOf } from './cluster-rules.js';
 export {
   type GarageClusterSpec,
   type GarageClusterSpecInput,
+  hasPools,
   isAuto,
   isFollower,
 } from './cluster-spec.js';
@@ -32,6 +33,7 @@ export {
   observedNodeFields,
 } from './cluster-status.js';
 export { garageClusterKind, type GarageClusterResource } from './cluster.js';
+export { type ConsulDiscovery, crashingReleaseIn, enabledDiscoveriesOf } from './discovery.js';
 export { garageFamily, OWNS } from './family.js';
 export { type Access, type Ref, type Right, RIGHTS } from './fields.js';
 export {
@@ -48,8 +50,11 @@ export {
   DEFAULT_REGION,
   GRANT,
   GROUP,
+  IMAGE_USER_ANNOTATION,
   KEY,
   LOSS_ANNOTATION,
+  MAX_NODE_NAME,
+  MAX_REPLICAS,
   NODE,
   NODE_LABEL,
   PATHS,
@@ -68,8 +73,18 @@ export {
 } from './key.js';
 export type { GarageNodeSpec, GarageNodeSpecInput } from './node-spec.js';
 export { garageNodeKind, type GarageNodeResource } from './node.js';
-export { CONTAINER_NAME, NO_SNAPSHOTS, type PodFields } from './pods.js';
+export { CONTAINER_NAME, DISK_VOLUME, imageOf, NO_SNAPSHOTS, type PodFields } from './pods.js';
+export {
+  HOST_LABEL,
+  type HostDisk,
+  hostDisksOf,
+  type NodeLocalPool,
+  overlap,
+  POOL_LABEL,
+  VOLUME_MARKER,
+} from './pools.js';
 export { ADMIN_ENDPOINTS_ANNOTATION, IMPORTABLE_ANNOTATION } from './secret-consent.js';
+export { formatSelector } from './selectors.js';
 export { portsOf } from './settings.js';
 export {
   isEdgeGateway,

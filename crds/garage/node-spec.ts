@@ -5,6 +5,7 @@ import * as fields from './fields.js';
 import { optional } from './fields.js';
 import { DEFAULT_PORTS, MAX_DISKS, MAX_TAGS } from './identity.js';
 import * as pods from './pods.js';
+import { poolNodeFields } from './pools.js';
 import { publicEndpoint, unsupported } from './unsupported-fields.js';
 import { nodeVolume } from './volumes.js';
 
@@ -48,12 +49,7 @@ export const nodeSpec = z.object({
   ...pods.podFields,
   logging: optional(pods.logging, "Overrides the cluster's."),
   maintenance: optional(pods.maintenance, 'For work by hand.'),
-  backing: optional(
-    z.enum(['StatefulSet', 'NodeLocalPool']),
-    '`NodeLocalPool` is not acted on yet.',
-  ),
-  kubernetesNodeName: unsupported(text),
-  nodeLocalPoolName: unsupported(text),
+  ...poolNodeFields,
   publicEndpoint: unsupported(publicEndpoint),
 });
 

@@ -26,14 +26,22 @@ export type GarageNodeResource = Resource<GarageNodeSpec, z.output<typeof nodeSt
 
 function* checkRole(spec: GarageNodeSpec): Iterable<FieldIssue> {
   if (!spec.gateway && !spec.capacity) yield invalid(['capacity'], 'is required of a storage node');
-  if (spec.backing === 'NodeLocalPool' && !(spec.kubernetesNodeName && spec.nodeLocalPoolName)) {
-    yield invalid(['backing'], 'needs kubernetesNodeName and nodeLocalPoolName');
-  }
   if (!spec.external) return;
   if (!spec.nodeId) yield invalid(['nodeId'], 'is required of an external node');
   for (const field of ['storage', 'zoneFrom'] as const) {
     if (spec[field]) yield forbidden([field], 'an external node has no pod');
   }
+}
+
+function* checkBacking(spec: GarageNodeSpec): Iterable<FieldIssue> {
+  if (spec.backing !== 'NodeLocalPool') {
+    if (spec.hostPaths) yield forbidden(['hostPaths'], 'needs backing NodeLocalPool');
+    return;
+  }
+  if (!(spec.kubernetesNodeName && spec.nodeLocalPoolName))
+    yield invalid(['backing'], 'needs kubernetesNodeName and nodeLocalPoolName');
+  if (spec.hostPaths && (spec.gateway || spec.external))
+    yield forbidden(['hostPaths'], 'only a storage node with a pod can have them');
 }
 
 function* checkVolumes({
@@ -58,6 +66,7 @@ function* checkUpdate(spec: GarageNodeSpec, previous: GarageNodeSpec): Iterable<
     gateway: (each: GarageNodeSpec) => each.gateway ?? false,
     external: (each: GarageNodeSpec) => each.external !== undefined,
     backing: (each: GarageNodeSpec) => each.backing ?? 'StatefulSet',
+    kubernetesNodeName: (each: GarageNodeSpec) => each.kubernetesNodeName,
   };
   for (const [field, valueOf] of Object.entries(immutableFields)) {
     if (valueOf(spec) === valueOf(previous)) continue;
@@ -81,6 +90,7 @@ export const garageNodeKind = defineKind<GarageNodeResource>({
     spec: withRules(
       nodeSpec,
       { check: checkRole },
+      { check: checkBacking },
       { check: checkVolumes },
       { check: (self, { previous }) => (previous ? checkUpdate(self, previous) : []) },
     ),

@@ -5,7 +5,7 @@ import * as k8s from '../schema/kubernetes.generated.js';
 import { annotations, labels } from '../schema/metadata.js';
 import { forbidden, invariant, withRules, type FieldIssue } from '../schema/rules.js';
 import { distinctBy, optional } from './fields.js';
-import { GROUP, PATHS } from './identity.js';
+import { DEFAULT_IMAGE, GROUP, PATHS } from './identity.js';
 
 export const CONTAINER_NAME = 'garage';
 
@@ -22,6 +22,9 @@ const RESERVED_VARIABLES = [
  * `metadata` holds the node's private key.
  */
 const RESERVED_VOLUME = /^(config|metadata|data(-\d+)?|rpc-secret|admin-token|metrics-token)$/;
+
+/** Matches the names of the volumes that hold a node's metadata and blocks. */
+export const DISK_VOLUME = /^(metadata|data(-\d+)?)$/;
 
 const variable = withRules(k8s.EnvVar, {
   check: ({ name }) =>
@@ -105,6 +108,15 @@ export const imageFields = {
   imagePullSecrets: optional(z.array(k8s.LocalObjectReference), 'Secrets to pull the image with.'),
   serviceAccountName: optional(text, 'The account of the pods.'),
 };
+
+export type ImageFields = z.output<z.ZodObject<typeof imageFields>>;
+
+/** Returns the image of the first of these specs that names one, or else the default. */
+export function imageOf(...specs: ImageFields[]): string {
+  const { image, imageRepository = DEFAULT_IMAGE.repository } =
+    specs.find((each) => Boolean(each.image) || each.imageRepository) ?? {};
+  return image?.length ? image : `${imageRepository}:${DEFAULT_IMAGE.tag}`;
+}
 
 export const pullPolicy = z.enum(['Always', 'Never', 'IfNotPresent']);
 

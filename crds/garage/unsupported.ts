@@ -23,7 +23,6 @@ export function isEdgeGateway({ gateway, connectTo, storage }: GarageClusterSpec
 }
 
 export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): UnsupportedFeature[] {
-  const { kubernetes, consul } = spec.discovery ?? {};
   const { redundancyVerification } = spec.layoutManagement ?? {};
   return featuresOf([
     [spec.remoteClusters?.length, 'remoteClusters', 'federation'],
@@ -35,9 +34,6 @@ export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): Uns
     ],
     [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
     [isEdgeGateway(spec), 'gateway', 'an edge gateway'],
-    [spec.storage?.nodeLocalPools?.length, 'storage.nodeLocalPools', 'a node-local pool'],
-    [kubernetes?.enabled, 'discovery.kubernetes', 'discovery'],
-    [consul?.enabled, 'discovery.consul', 'discovery'],
     [
       redundancyVerification?.onTopologyChange,
       'layoutManagement.redundancyVerification',
@@ -48,7 +44,6 @@ export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): Uns
 
 export function unsupportedInNode({ spec }: Resource<GarageNodeSpec>): UnsupportedFeature[] {
   return featuresOf([
-    [spec.backing === 'NodeLocalPool', 'backing', 'a node-local pool'],
     [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
     [spec.external?.remoteClusterRef, 'external.remoteClusterRef', 'federation'],
   ]);

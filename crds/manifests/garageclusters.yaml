@@ -467,24 +467,95 @@ spec:
                         - Auto
                         - Manual
                     nodeLocalPools:
-                      description: Not acted on yet.
+                      description: Further storage nodes, in folders of Kubernetes Nodes.
                       type: array
                       maxItems: 32
                       items:
                         type: object
                         required:
+                          - metadata
                           - name
                           - selector
                           - capacity
-                          - metadata
                         properties:
+                          metadata:
+                            description: Holds a node's identity and tables. It cannot be changed.
+                            type: object
+                            required:
+                              - hostPath
+                            properties:
+                              hostPath:
+                                description: The folder on the Kubernetes Node.
+                                type: string
+                              hostPathType:
+                                description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                                  "Directory".'
+                                type: string
+                                enum:
+                                  - Directory
+                                  - DirectoryOrCreate
+                                default: Directory
+                          data:
+                            description: Holds the blocks of objects.
+                            type: object
+                            required:
+                              - hostPath
+                            properties:
+                              hostPath:
+                                description: The folder on the Kubernetes Node.
+                                type: string
+                              hostPathType:
+                                description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                                  "Directory".'
+                                type: string
+                                enum:
+                                  - Directory
+                                  - DirectoryOrCreate
+                                default: Directory
+                          dataPaths:
+                            description: Several disks in place of `data`. One can be added or made `readOnly`, but not removed.
+                            type: array
+                            maxItems: 32
+                            items:
+                              type: object
+                              required:
+                                - hostPath
+                                - path
+                              properties:
+                                hostPath:
+                                  description: The folder on the Kubernetes Node.
+                                  type: string
+                                hostPathType:
+                                  description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                                    "Directory".'
+                                  type: string
+                                  enum:
+                                    - Directory
+                                    - DirectoryOrCreate
+                                  default: Directory
+                                path:
+                                  description: Where it is mounted.
+                                  type: string
+                                capacity:
+                                  description: Its share of the node's blocks.
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  x-kubernetes-int-or-string: true
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                readOnly:
+                                  description: Garage writes no new blocks to it.
+                                  type: boolean
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - path
                           name:
-                            description: Not acted on yet.
+                            description: Its name, which is part of the names of its GarageNodes.
                             type: string
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           selector:
-                            description: Not acted on yet.
+                            description: The Kubernetes Nodes that each get a Garage node.
                             type: object
                             properties:
                               matchExpressions:
@@ -509,89 +580,22 @@ spec:
                                   type: string
                             x-kubernetes-map-type: atomic
                           capacity:
-                            description: Not acted on yet.
+                            description: The weight of each node in the layout, in bytes.
                             anyOf:
                               - type: integer
                               - type: string
                             x-kubernetes-int-or-string: true
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
-                          metadata:
-                            description: Not acted on yet.
-                            type: object
-                            required:
-                              - hostPath
-                            properties:
-                              hostPath:
-                                description: Not acted on yet.
-                                type: string
-                              hostPathType:
-                                description: 'Not acted on yet. Default: "Directory".'
-                                type: string
-                                enum:
-                                  - Directory
-                                  - DirectoryOrCreate
-                                default: Directory
-                          data:
-                            description: Not acted on yet.
-                            type: object
-                            required:
-                              - hostPath
-                            properties:
-                              hostPath:
-                                description: Not acted on yet.
-                                type: string
-                              hostPathType:
-                                description: 'Not acted on yet. Default: "Directory".'
-                                type: string
-                                enum:
-                                  - Directory
-                                  - DirectoryOrCreate
-                                default: Directory
-                          dataPaths:
-                            description: Not acted on yet.
-                            type: array
-                            maxItems: 32
-                            items:
-                              type: object
-                              required:
-                                - hostPath
-                                - path
-                              properties:
-                                hostPath:
-                                  description: Not acted on yet.
-                                  type: string
-                                hostPathType:
-                                  description: 'Not acted on yet. Default: "Directory".'
-                                  type: string
-                                  enum:
-                                    - Directory
-                                    - DirectoryOrCreate
-                                  default: Directory
-                                path:
-                                  description: Not acted on yet.
-                                  type: string
-                                capacity:
-                                  description: Not acted on yet.
-                                  anyOf:
-                                    - type: integer
-                                    - type: string
-                                  x-kubernetes-int-or-string: true
-                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
-                                readOnly:
-                                  description: Not acted on yet.
-                                  type: boolean
-                            x-kubernetes-list-type: map
-                            x-kubernetes-list-map-keys:
-                              - path
                           network:
-                            description: Not acted on yet.
+                            description: How other sites reach the nodes.
                             type: object
                             properties:
                               rpcPublicAddrTemplate:
-                                description: Not acted on yet.
+                                description: The `host:port` that a node advertises; `{nodeName}` is filled in.
                                 type: string
+                                pattern: ^(([-\w.]|\{nodeName\})+|\[[\da-fA-F:.]+\]):\d{1,5}$
                           podTemplate:
-                            description: Not acted on yet.
+                            description: The pod fields. Those of `storage` do not apply to a pool.
                             type: object
                             properties:
                               resources:
@@ -11105,50 +11109,50 @@ spec:
                       description: Stops every change to the children and the layout.
                       type: boolean
                 discovery:
-                  description: Not acted on yet.
+                  description: How Garage finds nodes that the operator does not connect.
                   type: object
                   properties:
                     kubernetes:
-                      description: Not acted on yet.
+                      description: Through resources of `garagenodes.deuxfleurs.fr`.
                       type: object
                       properties:
                         enabled:
-                          description: Not acted on yet.
+                          description: Turns it on. The account of the pods then needs a Role.
                           type: boolean
                         namespace:
-                          description: Not acted on yet.
+                          description: Where the nodes publish themselves; the cluster's own if unset.
                           type: string
                         serviceName:
-                          description: Not acted on yet.
+                          description: The label value that they share; the cluster's name if unset.
                           type: string
                         skipCRD:
-                          description: Not acted on yet.
+                          description: Garage does not install its CRD, and so needs no right to.
                           type: boolean
                     consul:
-                      description: Not acted on yet.
+                      description: Through a service in Consul.
                       type: object
                       properties:
                         enabled:
-                          description: Not acted on yet.
+                          description: Turns it on.
                           type: boolean
                         api:
-                          description: 'Not acted on yet. Default: "catalog".'
+                          description: 'The API that nodes register in. Default: "catalog".'
                           type: string
                           enum:
                             - catalog
                             - agent
                           default: catalog
                         httpAddr:
-                          description: Not acted on yet.
+                          description: The URL of Consul.
                           type: string
                         serviceName:
-                          description: Not acted on yet.
+                          description: The service that the nodes register as.
                           type: string
                         caCert:
-                          description: Not acted on yet.
+                          description: The certificate of Consul's CA, in PEM.
                           type: string
                         caCertSecretRef:
-                          description: Not acted on yet.
+                          description: The same, from a Secret.
                           type: object
                           required:
                             - key
@@ -11161,7 +11165,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         clientCertSecretRef:
-                          description: Not acted on yet.
+                          description: A client certificate, for the `catalog` API.
                           type: object
                           required:
                             - key
@@ -11174,7 +11178,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         clientKeySecretRef:
-                          description: Not acted on yet.
+                          description: Its key.
                           type: object
                           required:
                             - key
@@ -11187,7 +11191,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         tokenSecretRef:
-                          description: Not acted on yet.
+                          description: An ACL token.
                           type: object
                           required:
                             - key
@@ -11200,20 +11204,20 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         tlsSkipVerify:
-                          description: Not acted on yet.
+                          description: Accepts any certificate as Consul's.
                           type: boolean
                         tags:
-                          description: Not acted on yet.
+                          description: Further tags of the service.
                           type: array
                           items:
                             type: string
                         meta:
-                          description: Not acted on yet.
+                          description: Further metadata of the service.
                           type: object
                           additionalProperties:
                             type: string
                         datacenters:
-                          description: Not acted on yet.
+                          description: Where peers are looked up; Consul's own if unset.
                           type: array
                           items:
                             type: string
@@ -11721,6 +11725,26 @@ spec:
                             description: How often it has failed.
                             type: integer
                             format: int32
+                nodeLocalPools:
+                  description: One entry for each node-local pool.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - selectedNodes
+                    properties:
+                      name:
+                        description: The name of the pool.
+                        type: string
+                      selectedNodes:
+                        description: The Kubernetes Nodes that its selector matches.
+                        type: array
+                        items:
+                          type: string
+                outOfServiceNode:
+                  description: The GarageNode that is stopped for work on its disks.
+                  type: string
                 members:
                   description: One entry for each GarageNode.
                   type: array
@@ -16285,50 +16309,50 @@ spec:
                       description: Stops every change to the children and the layout.
                       type: boolean
                 discovery:
-                  description: Not acted on yet.
+                  description: How Garage finds nodes that the operator does not connect.
                   type: object
                   properties:
                     kubernetes:
-                      description: Not acted on yet.
+                      description: Through resources of `garagenodes.deuxfleurs.fr`.
                       type: object
                       properties:
                         enabled:
-                          description: Not acted on yet.
+                          description: Turns it on. The account of the pods then needs a Role.
                           type: boolean
                         namespace:
-                          description: Not acted on yet.
+                          description: Where the nodes publish themselves; the cluster's own if unset.
                           type: string
                         serviceName:
-                          description: Not acted on yet.
+                          description: The label value that they share; the cluster's name if unset.
                           type: string
                         skipCRD:
-                          description: Not acted on yet.
+                          description: Garage does not install its CRD, and so needs no right to.
                           type: boolean
                     consul:
-                      description: Not acted on yet.
+                      description: Through a service in Consul.
                       type: object
                       properties:
                         enabled:
-                          description: Not acted on yet.
+                          description: Turns it on.
                           type: boolean
                         api:
-                          description: 'Not acted on yet. Default: "catalog".'
+                          description: 'The API that nodes register in. Default: "catalog".'
                           type: string
                           enum:
                             - catalog
                             - agent
                           default: catalog
                         httpAddr:
-                          description: Not acted on yet.
+                          description: The URL of Consul.
                           type: string
                         serviceName:
-                          description: Not acted on yet.
+                          description: The service that the nodes register as.
                           type: string
                         caCert:
-                          description: Not acted on yet.
+                          description: The certificate of Consul's CA, in PEM.
                           type: string
                         caCertSecretRef:
-                          description: Not acted on yet.
+                          description: The same, from a Secret.
                           type: object
                           required:
                             - key
@@ -16341,7 +16365,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         clientCertSecretRef:
-                          description: Not acted on yet.
+                          description: A client certificate, for the `catalog` API.
                           type: object
                           required:
                             - key
@@ -16354,7 +16378,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         clientKeySecretRef:
-                          description: Not acted on yet.
+                          description: Its key.
                           type: object
                           required:
                             - key
@@ -16367,7 +16391,7 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         tokenSecretRef:
-                          description: Not acted on yet.
+                          description: An ACL token.
                           type: object
                           required:
                             - key
@@ -16380,20 +16404,20 @@ spec:
                               type: boolean
                           x-kubernetes-map-type: atomic
                         tlsSkipVerify:
-                          description: Not acted on yet.
+                          description: Accepts any certificate as Consul's.
                           type: boolean
                         tags:
-                          description: Not acted on yet.
+                          description: Further tags of the service.
                           type: array
                           items:
                             type: string
                         meta:
-                          description: Not acted on yet.
+                          description: Further metadata of the service.
                           type: object
                           additionalProperties:
                             type: string
                         datacenters:
-                          description: Not acted on yet.
+                          description: Where peers are looked up; Consul's own if unset.
                           type: array
                           items:
                             type: string
@@ -16898,6 +16922,26 @@ spec:
                             description: How often it has failed.
                             type: integer
                             format: int32
+                nodeLocalPools:
+                  description: One entry for each node-local pool.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - selectedNodes
+                    properties:
+                      name:
+                        description: The name of the pool.
+                        type: string
+                      selectedNodes:
+                        description: The Kubernetes Nodes that its selector matches.
+                        type: array
+                        items:
+                          type: string
+                outOfServiceNode:
+                  description: The GarageNode that is stopped for work on its disks.
+                  type: string
                 members:
                   description: One entry for each GarageNode.
                   type: array

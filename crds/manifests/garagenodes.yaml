@@ -3533,17 +3533,94 @@ spec:
                       description: Stops every change to the children and the layout.
                       type: boolean
                 backing:
-                  description: "`NodeLocalPool` is not acted on yet."
+                  description: The operator sets `NodeLocalPool` on the nodes that it makes for a pool.
                   type: string
                   enum:
                     - StatefulSet
                     - NodeLocalPool
                 kubernetesNodeName:
-                  description: Not acted on yet.
+                  description: "For a pool's node: the Kubernetes Node that it runs on."
                   type: string
                 nodeLocalPoolName:
-                  description: Not acted on yet.
+                  description: "For a pool's node: the pool."
                   type: string
+                hostPaths:
+                  description: "For a pool's node: its folders, in place of `storage`."
+                  type: object
+                  required:
+                    - metadata
+                  properties:
+                    metadata:
+                      description: Holds a node's identity and tables. It cannot be changed.
+                      type: object
+                      required:
+                        - hostPath
+                      properties:
+                        hostPath:
+                          description: The folder on the Kubernetes Node.
+                          type: string
+                        hostPathType:
+                          description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                            "Directory".'
+                          type: string
+                          enum:
+                            - Directory
+                            - DirectoryOrCreate
+                          default: Directory
+                    data:
+                      description: Holds the blocks of objects.
+                      type: object
+                      required:
+                        - hostPath
+                      properties:
+                        hostPath:
+                          description: The folder on the Kubernetes Node.
+                          type: string
+                        hostPathType:
+                          description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                            "Directory".'
+                          type: string
+                          enum:
+                            - Directory
+                            - DirectoryOrCreate
+                          default: Directory
+                    dataPaths:
+                      description: Several disks in place of `data`. One can be added or made `readOnly`, but not removed.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        required:
+                          - hostPath
+                          - path
+                        properties:
+                          hostPath:
+                            description: The folder on the Kubernetes Node.
+                            type: string
+                          hostPathType:
+                            description: 'A `Directory` must hold the file `.garage-volume-id`, or no pod starts. Default:
+                              "Directory".'
+                            type: string
+                            enum:
+                              - Directory
+                              - DirectoryOrCreate
+                            default: Directory
+                          path:
+                            description: Where it is mounted.
+                            type: string
+                          capacity:
+                            description: Its share of the node's blocks.
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          readOnly:
+                            description: Garage writes no new blocks to it.
+                            type: boolean
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - path
                 publicEndpoint:
                   description: Not acted on yet.
                   type: object

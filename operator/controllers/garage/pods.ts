@@ -25,7 +25,9 @@ export interface Pod extends AnyPod {
 
 export interface StatefulSet extends KubeObject {
   readonly spec: {
-    readonly template: { readonly spec: Pick<PodSpec, 'volumes'> };
+    readonly replicas?: number;
+    readonly podManagementPolicy?: string;
+    readonly template: { readonly spec: Partial<PodSpec> };
     readonly volumeClaimTemplates?: readonly Pick<KubeObject, 'metadata'>[];
   };
   readonly status?: { readonly observedGeneration?: number; readonly updateRevision?: string };

@@ -35,6 +35,7 @@ export interface Volume {
   readonly name: string;
   readonly configMap?: Named;
   readonly secret?: { readonly secretName?: string };
+  readonly hostPath?: { readonly path: string };
   readonly projected?: {
     readonly sources?: readonly { readonly configMap?: Named; readonly secret?: Named }[];
   };

@@ -188,7 +188,6 @@ test.each([
   ['a public endpoint', node({ publicEndpoint: { type: 'LoadBalancer' } })],
   ['an edge gateway', cluster({ storage: undefined, gateway: {}, connectTo: { clusterRef } })],
   ['an edge gateway', older(cluster({ gateway: true, connectTo: { clusterRef } }), 'v1beta1')],
-  ['discovery', cluster({ discovery: { consul: { enabled: true } } })],
   ['factor migration', cluster({ replication: { factor: 2 } }), cluster()],
 ])('%s is admitted with a warning', (feature, given, ...[previous]) => {
   const { violations, warnings } = admit(given, previous);

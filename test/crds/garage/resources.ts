@@ -21,3 +21,15 @@ export function node(spec = {}, name = 'manual') {
   const whole = { clusterRef, zone: 'a', capacity: '10Gi', storage: STORAGE, ...spec };
   return admit(garageNodeKind, manifest(garageNodeKind, whole, name, 'store'));
 }
+
+/** A node-local pool that selects the Nodes with its name in the label `pool`. */
+export function pool(name = 'fast', fields = {}) {
+  return {
+    name,
+    selector: { matchLabels: { pool: name } },
+    capacity: '100Gi',
+    metadata: { hostPath: `/srv/${name}/metadata` },
+    data: { hostPath: `/srv/${name}/data` },
+    ...fields,
+  };
+}

@@ -34,6 +34,12 @@ export interface Partition {
   readonly total: number;
 }
 
+export interface NodeInfo {
+  readonly nodeId: string;
+  readonly garageVersion: string;
+  readonly garageFeatures?: readonly string[] | null;
+}
+
 export interface Peer {
   readonly id: string;
   readonly isUp: boolean;

@@ -4,6 +4,7 @@
  */
 import { GarageCluster } from '../../../../constructs/garage/garage.js';
 import { tierOf } from '../../../../constructs/garage/names.js';
+import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
 import {
   factorOf,
   type GarageClusterResource,
@@ -19,6 +20,7 @@ import { newScope } from '../common.js';
 import { modeRefusalOf, runsInOtherMode } from './consistency.js';
 import type { NodeObjects } from './members.js';
 import type { Observation } from './observe.js';
+import { planPools } from './pools.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
 
 export interface Membership {
@@ -64,12 +66,17 @@ export function planChildren(
     );
   }
 
-  const wanted = new Set(members.map(({ name }) => name));
+  const wanted = new Set([
+    ...members.map(({ name }) => name),
+    ...planPools(builder, cluster, observed),
+  ]);
   const unwanted = builder.children.all.filter(
     (child): child is GarageNodeResource =>
       isOfKind(child, NODE) && !wanted.has(child.metadata.name),
   );
-  const released = unwanted.filter((node) => !isAuto(cluster.spec, tierOf(node)));
+  const released = unwanted.filter(
+    (node) => !isPoolNode(node) && !isAuto(cluster.spec, tierOf(node)),
+  );
   const surplus = unwanted.filter(
     (node) => !released.includes(node) && !node.spec.gateway && !node.metadata.deletionTimestamp,
   );

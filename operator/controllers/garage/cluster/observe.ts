@@ -6,7 +6,10 @@ import { digest } from '../../../../constructs/config/hash.js';
 import { CONFIG_BASE_LABEL } from '../../../../constructs/config/objects.js';
 import type { Sources } from '../../../../constructs/config/sources.js';
 import { credentialsBaseName, rpcSecretRefOf } from '../../../../constructs/garage/credentials.js';
+import { consulSecretRefsOf } from '../../../../constructs/garage/discovery.js';
+import { hasWorkload } from '../../../../constructs/garage/garage.js';
 import { podNameOf } from '../../../../constructs/garage/names.js';
+import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
 import { messageOf } from '../../../../crds/errors.js';
 import {
   type GarageClusterResource,
@@ -15,7 +18,7 @@ import {
   NODE,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
-import type { KubeObject } from '../../../../crds/object.js';
+import { idOf, type KubeObject } from '../../../../crds/object.js';
 import {
   type Children,
   conditionOf,
@@ -28,6 +31,7 @@ import { apiOf, listWithClusterLabel, type Pod, podsOf, type StatefulSet } from 
 import { type BlockReport, blocksPoll } from './blocks.js';
 import type { NodeObjects } from './members.js';
 import { readNodeConfig } from './node-config.js';
+import { observePoolHosts, type PoolHosts } from './pool-hosts.js';
 import { type ClusterReport, queryNodes } from './report.js';
 
 const FAST_POLL_MS = 1000;
@@ -46,6 +50,8 @@ export interface Observation {
   readonly blocks?: BlockReport;
   /** Why a `zoneFrom` could not be read. */
   readonly zoneError?: string;
+  /** This is absent without a pool, and until its Nodes have been listed. */
+  readonly poolHosts?: PoolHosts;
   /** The pods and StatefulSets, which may still name an older ConfigMap or Secret. */
   readonly podsAndWorkloads: readonly KubeObject[];
   /** The cluster's volume claims, including those of nodes that have been removed. */
@@ -67,9 +73,10 @@ export async function observeStorage(
   const { children, results } = context;
   const pods = podsOf(reader, cluster);
   const workloads = listWithClusterLabel<StatefulSet>(reader, kinds.StatefulSet, cluster);
+  const childIds = new Set(children.all.map(idOf));
   const nodes = reader
     .list<GarageNodeResource>(NODE, ({ spec }) => spec.clusterRef.name === cluster.metadata.name)
-    .filter(({ spec }) => spec.backing !== 'NodeLocalPool')
+    .filter((node) => !isPoolNode(node) || hasWorkload(node) || childIds.has(idOf(node)))
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true }));
   const nodeObjects = await Promise.all(
     nodes.map((node) => readNodeObjects(reader, node, pods, workloads)),
@@ -88,6 +95,7 @@ export async function observeStorage(
     admin?.metricsTokenSecretRef,
     network?.rpcSecretRef,
     rpcSecretRefOf(cluster),
+    ...consulSecretRefsOf(cluster.spec).map(({ ref }) => ref),
   ];
   return {
     children,
@@ -99,6 +107,7 @@ export async function observeStorage(
       ...objects,
     })),
     zoneError: zones?.error,
+    poolHosts: observePoolHosts(cluster, reader, context),
     report,
     blocks: overview && api && context.poll(blocksPoll(api, overview)),
     podsAndWorkloads: [...pods, ...workloads],

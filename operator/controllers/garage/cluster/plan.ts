@@ -3,6 +3,7 @@
  * nothing from Garage. Once the nodes have been queried, it also plans the layout, the restarts and
  * the removal of nodes.
  */
+import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
 import {
   factorOf,
   type GarageClusterResource,
@@ -23,6 +24,7 @@ import { UNKNOWN_BLOCKS } from './blocks.js';
 import { type Membership, planChildren } from './children.js';
 import { planCredentials, reportAdminToken } from './credentials.js';
 import { departureWithoutDrain, isStorageNodeLeaving, planDepartures } from './departure.js';
+import { reportDiscovery } from './discovery.js';
 import { FACTOR_ANNOTATION, withEffectiveSpec } from './effective-spec.js';
 import { planLayout, TOPOLOGY } from './layout.js';
 import { type LayoutContext, type Member, memberOf, recordedDepartureOf } from './members.js';
@@ -36,6 +38,7 @@ import {
 } from './node-conditions.js';
 import type { Observation } from './observe.js';
 import { planClusterOperations, targetOfMembers } from './operations.js';
+import { planOutOfService } from './out-of-service.js';
 import { connectPeers } from './peers.js';
 import { planPlacement, storageZonesOf } from './placement.js';
 import { markAgainstPruning } from './pruning.js';
@@ -94,7 +97,7 @@ export function planStorage(
     .filter(({ metadata }) => !builder.live(NODE, metadata.name));
   builder.actions.push(...markAgainstPruning(cluster, observed.claims, userNodes));
   const ownStorageNodes = observed.children.all.filter(
-    (child) => isOfKind(child, NODE) && !(child as GarageNodeResource).spec.gateway,
+    (child) => isOfKind(child, NODE) && isScaled(child as GarageNodeResource),
   );
   Object.assign(builder.status, addressesOf(cluster, observed.clusterDomain), {
     scaleReplicas: ownStorageNodes.length,
@@ -116,6 +119,11 @@ export function planStorage(
   return suspended
     ? statusOnlyPlan(builder)
     : { ...builder.build({ gated: false }), release: membership.release };
+}
+
+/** Whether `storage.replicas` counts this child. */
+function isScaled(node: GarageNodeResource): boolean {
+  return !node.spec.gateway && !isPoolNode(node);
 }
 
 /** Plans the steps that depend on the nodes' report. */
@@ -144,6 +152,8 @@ function planFromReport(
     missing,
     cause: observed.zoneError ?? failureOf(connections, results),
   });
+  reportDiscovery(builder, cluster, members);
+  planOutOfService(builder, cluster, members, overview);
   const drained = context
     ? planFromOverview(context, membership.refusal)
     : reportNoAnswer(builder, report, membership.refusal);

@@ -10,6 +10,7 @@ import type {
   Health,
   Layout,
   LayoutHistory,
+  NodeInfo,
   Partition,
   Peer,
 } from '../admin/types.js';
@@ -17,6 +18,9 @@ import type {
 /** What one node reports about itself and its peers. */
 export interface NodeReport {
   readonly id: string;
+  readonly version?: string;
+  /** The optional parts that its Garage was built with. */
+  readonly features?: readonly string[];
   readonly layoutVersion: number;
   /** The nodes as this node sees them, including itself. */
   readonly peers: readonly Peer[];
@@ -68,13 +72,14 @@ export async function queryNodes(
 }
 
 async function queryNode(api: AdminApi, readsVariables: boolean): Promise<NodeReport> {
-  const [{ nodeId }, { layoutVersion, nodes }, variables] = await Promise.all([
-    api.on<{ nodeId: string }>('self', 'GetNodeInfo'),
+  const [info, { layoutVersion, nodes }, variables] = await Promise.all([
+    api.on<NodeInfo>('self', 'GetNodeInfo'),
     api.get<ClusterStatus>('GetClusterStatus'),
     readsVariables ? api.on<NodeReport['variables']>('self', 'GetWorkerVariable', {}) : {},
   ]);
   const peers = nodes.map(withStableFields).sort((a, b) => a.id.localeCompare(b.id));
-  return { id: nodeId, layoutVersion, peers, variables };
+  const { nodeId: id, garageVersion: version, garageFeatures } = info;
+  return { id, version, features: garageFeatures ?? undefined, layoutVersion, peers, variables };
 }
 
 async function overviewOf(via: string, api: AdminApi, { peers }: NodeReport): Promise<Overview> {

@@ -59,7 +59,8 @@ function spaceOf(
   const used = metadataPartition.total - metadataPartition.available;
   // Volumes that are folders of one file system report the use of all of it, which can be far more
   // than the database.
-  const mayBeShared = dataPartition?.total === metadataPartition.total && !metadata.existingClaim;
+  const hasSize = !metadata.existingClaim && !metadata.hostPath;
+  const mayBeShared = dataPartition?.total === metadataPartition.total && hasSize;
   const database = mayBeShared ? Math.min(used, Number(quantityToBytes(metadata.size))) : used;
 
   const folder = requestedDurabilityOf(cluster, node).metadataSnapshotsDir ?? metadata.path;

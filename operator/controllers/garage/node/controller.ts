@@ -1,5 +1,10 @@
 import { configNameOf } from '../../../../constructs/garage/config.js';
-import { podNameOf } from '../../../../constructs/garage/names.js';
+import {
+  CONSUL_KEYS,
+  consulFilesOf,
+  needsConsulToken,
+} from '../../../../constructs/garage/discovery.js';
+import { type NodeProps, podNameOf } from '../../../../constructs/garage/names.js';
 import {
   CLUSTER,
   garageClusterKind,
@@ -13,11 +18,13 @@ import type { KubeObject } from '../../../../crds/object.js';
 import {
   conditionOf,
   type Controller,
+  type DataObject,
   type DeletionContext,
   type DeletionPlan,
   falseCondition,
   isOfKind,
   podRefusalPoll,
+  type Reader,
   type ReconcileContext,
   trueCondition,
 } from '../../../sdk/index.js';
@@ -27,6 +34,7 @@ import { isBeingTornDown, ownershipOf } from '../common.js';
 import type { Pod } from '../pods.js';
 import { claimedDisksOf, deleteClaims } from './claims.js';
 import { apiForOperations } from './operations.js';
+import { hostPathsRefusalOf } from './host-paths.js';
 import { JOINED, memberIn, type Observation, plan, WORKLOAD } from './plan.js';
 
 const DRAINED = 'DrainPrepared';
@@ -47,12 +55,6 @@ async function observe(node: GarageNodeResource, context: ReconcileContext): Pro
   const stored = await reader.get<GarageClusterResource>(CLUSTER, node.spec.clusterRef.name);
   const admitted = stored && garageClusterKind.admit(stored, { operation: 'reconcile' }).resource;
   const cluster = admitted && withEffectiveSpec(admitted);
-  const name = cluster?.status?.credentialsSecretName;
-  const hasInputs =
-    cluster &&
-    name &&
-    (await reader.get(kinds.Secret, name)) &&
-    (await reader.get(kinds.ConfigMap, configNameOf({ cluster })));
   const pod = await reader.get<Pod>(kinds.Pod, podNameOf(node.metadata.name));
   const workload = children.all.find((child) => isOfKind(child, kinds.StatefulSet));
   return {
@@ -61,11 +63,27 @@ async function observe(node: GarageNodeResource, context: ReconcileContext): Pro
     pod,
     api: await apiForOperations(reader, node, pod),
     cluster: cluster ?? stored,
-    credentialsSecretName: hasInputs ? name : undefined,
+    ...(cluster && (await readCredentials(reader, { cluster, node }))),
+    hostPathsRefusal: hostPathsRefusalOf(reader, node),
     podRefusal:
       workload && !pod ? context.poll(podRefusalPoll(reader.client, workload)) : undefined,
     disks: claimedDisksOf(reader, node),
   };
+}
+
+/** Returns nothing until the cluster has written its config, and credentials with all that it needs. */
+async function readCredentials(
+  reader: Reader,
+  props: NodeProps,
+): Promise<Pick<Observation, 'credentialsSecretName' | 'consulToken'>> {
+  const { cluster } = props;
+  const name = cluster.status?.credentialsSecretName;
+  const secret = name ? await reader.get<DataObject>(kinds.Secret, name) : undefined;
+  if (!secret || !(await reader.get(kinds.ConfigMap, configNameOf({ cluster })))) return {};
+  const keys = [...consulFilesOf(props), ...(needsConsulToken(props) ? [CONSUL_KEYS.token] : [])];
+  if (!keys.every((key) => secret.data?.[key] !== undefined)) return {};
+  const token = secret.data?.[CONSUL_KEYS.token];
+  return { credentialsSecretName: name, consulToken: token && atob(token) };
 }
 
 /** The pod keeps running until the cluster has moved the node's data away. */
@@ -78,7 +96,7 @@ async function planDeletion(
   const cluster = await reader.get<GarageClusterResource>(CLUSTER, node.spec.clusterRef.name);
   if (!cluster || isBeingTornDown(cluster)) return {};
 
-  if (!cluster.spec.storage || node.spec.backing === 'NodeLocalPool') {
+  if (!cluster.spec.storage || (node.spec.backing === 'NodeLocalPool' && !node.spec.hostPaths)) {
     // Such a node never gets a StatefulSet. If it has one, it was edited while webhooks were off.
     if (!children.some((child) => isOfKind(child, kinds.StatefulSet))) return {};
     const edit = cluster.spec.storage

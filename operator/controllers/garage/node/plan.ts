@@ -4,7 +4,6 @@
  */
 import { GarageNode, hasWorkload } from '../../../../constructs/garage/garage.js';
 import { extrasProblem } from '../../../../constructs/garage/pod-fields.js';
-import { disksOfNode, isTemplated } from '../../../../constructs/garage/volumes.js';
 import {
   type GarageClusterResource,
   type GarageNodeResource,
@@ -13,7 +12,6 @@ import {
   observedNodeFields,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
-import { valueAt } from '../../../../crds/schema/path.js';
 import {
   type Children,
   diagnose,
@@ -28,6 +26,7 @@ import {
 import type { AdminApi } from '../admin/api.js';
 import { changedIdMessage } from '../cluster/layout.js';
 import { NODE_ID_ANNOTATION } from '../cluster/members.js';
+import type { Refusal } from '../cluster/refusals.js';
 import {
   statusOnlyPlan,
   newScope,
@@ -38,6 +37,7 @@ import {
 import { isRunning, type Pod, POD_ADVICE, type StatefulSet } from '../pods.js';
 import { type ClaimedDisk, planAttributes, planGrowth } from './claims.js';
 import { planNodeOperations } from './operations.js';
+import { volumesRefusalOf } from './mounts.js';
 
 export const WORKLOAD = 'WorkloadReady';
 export const JOINED = 'Joined';
@@ -49,6 +49,9 @@ export interface Observation {
   readonly cluster?: GarageClusterResource;
   /** The name is absent until the cluster's credentials and config both exist. */
   readonly credentialsSecretName?: string;
+  readonly consulToken?: string;
+  /** Why a pool's node may not mount its folders. */
+  readonly hostPathsRefusal?: Refusal;
   readonly pod?: Pod;
   /** The pod's admin API, while an annotation requests an operation. */
   readonly api?: AdminApi;
@@ -77,7 +80,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
   const written = planWorkload(builder, observed);
   builder.keep(
     ...builder.children.all.filter(
-      (child) => isOfKind(child, kinds.ConfigMap) && pod && uses(pod, child),
+      (child) => isOfKind(child, kinds.ConfigMap, kinds.Secret) && pod && uses(pod, child),
     ),
   );
   if (written && hasWorkload(node)) {
@@ -93,7 +96,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
 /** Returns whether the StatefulSet is as it should be, whatever its pod does. */
 function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean {
   const node = builder.resource;
-  const { cluster, credentialsSecretName } = observed;
+  const { cluster, credentialsSecretName, consulToken } = observed;
   const subject = `GarageCluster "${node.spec.clusterRef.name}"`;
   if (!cluster?.spec.storage)
     return builder.markFalse(
@@ -105,8 +108,8 @@ function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean 
   if (!hasWorkload(node))
     return builder.markFalse(
       WORKLOAD,
-      'NotSupportedYet',
-      'a node-local pool is not supported yet, so no pod is made',
+      'NotInPool',
+      `no entry of storage.nodeLocalPools in ${subject} has given it folders, so no pod is made`,
     );
   if (!credentialsSecretName)
     return builder.markFalse(
@@ -116,19 +119,15 @@ function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean 
     );
 
   const live = builder.live<StatefulSet>(kinds.StatefulSet);
-  if (live && swapsVolumes(node, live)) {
-    return builder.warn(
-      WORKLOAD,
-      'VolumesChanged',
-      'the spec names other volumes than the node has, so its StatefulSet is left alone; undo the change',
-    );
-  }
+  const refusal = observed.hostPathsRefusal ?? (live && volumesRefusalOf(node, live));
+  if (refusal) return builder.warn(WORKLOAD, refusal.reason, refusal.message);
   const problem = extrasProblem({ cluster, node });
   if (problem)
     return builder.warn(WORKLOAD, 'InvalidPodExtras', `${problem}, so no template is written`);
-  if (
-    !builder.write(new GarageNode(newScope(), 'Node', { cluster, node, credentialsSecretName }))
-  ) {
+  // Only the upstream operator sets this policy.
+  const inherited = live?.spec.podManagementPolicy === 'Parallel';
+  const props = { cluster, node, credentialsSecretName, consulToken, inherited };
+  if (!builder.write(new GarageNode(newScope(), 'Node', props))) {
     return builder.markFalse(WORKLOAD, 'Updating', 'the StatefulSet is being written');
   }
   reportPod(builder, observed, live);
@@ -140,31 +139,14 @@ function reportPod(
   { pod, podRefusal }: Observation,
   set: StatefulSet | undefined,
 ): boolean {
+  if (set?.spec.replicas === 0)
+    return builder.markFalse(WORKLOAD, 'Stopped', 'its GarageCluster has stopped its pod');
   if (pod && isRunning(pod))
     return builder.markTrue(WORKLOAD, 'Running', `pod ${pod.metadata.name} is running`);
   if (pod && isUpToDate(pod, set)) builder.noteFault(WORKLOAD, faultOf([pod], POD_ADVICE));
   if (!pod && podRefusal) builder.noteFault(WORKLOAD, POD_REFUSED);
   const cause = (pod ? diagnose([pod], POD_ADVICE) : podRefusal) ?? 'its pod has yet to start';
   return builder.markFalse(WORKLOAD, 'PodNotRunning', cause);
-}
-
-/**
- * Whether the spec names other volumes than the StatefulSet has. Admission refuses such an edit
- * too, but the operator may run without its webhooks.
- */
-function swapsVolumes(node: GarageNodeResource, { spec }: StatefulSet): boolean {
-  const templates = (spec.volumeClaimTemplates ?? []).map(({ metadata }) => metadata.name);
-  const disks = disksOfNode(node);
-  const claimIn = (name: string) =>
-    valueAt(
-      spec.template.spec.volumes?.find((volume) => volume.name === name),
-      ['persistentVolumeClaim', 'claimName'],
-    );
-  const wantedTemplates = disks.filter(isTemplated).map(({ name }) => name);
-  return (
-    String(templates.toSorted()) !== String(wantedTemplates.toSorted()) ||
-    disks.some(({ name, existingClaim = '' }) => (claimIn(name) ?? '') !== existingClaim)
-  );
 }
 
 function reportMembership(

@@ -104,6 +104,7 @@ export function planAfter(change, size = 3, spec = {}) {
     ]),
   );
   change({
+    nodeReports,
     resource,
     nodeObjects,
     overview,
