@@ -18,6 +18,7 @@ import {
   type Volume,
 } from '../workloads.js';
 import { SECRET_KEYS } from './credentials.js';
+import { isStoppedForMigration, layoutContainersOf, startsWithoutLayout } from './layout-purge.js';
 import {
   labelsOf,
   namespaceOf,
@@ -55,6 +56,8 @@ export class GarageWorkload extends StatefulSet {
       ...poolLabelsOf(node.spec),
     };
     const fields = podFieldsOf(props);
+    const isStopped =
+      isStoppedForMigration(cluster) || cluster.status?.outOfServiceNode === node.metadata.name;
     super(scope, id, {
       metadata: {
         name: node.metadata.name,
@@ -63,7 +66,7 @@ export class GarageWorkload extends StatefulSet {
         annotations: DELETED_BY_OPERATOR,
       },
       spec: {
-        replicas: cluster.status?.outOfServiceNode === node.metadata.name ? 0 : 1,
+        replicas: isStopped ? 0 : 1,
         serviceName: `${cluster.metadata.name}-headless`,
         selector: { matchLabels: nodeSelectorOf(node) },
         updateStrategy: { type: 'OnDelete' },
@@ -72,7 +75,11 @@ export class GarageWorkload extends StatefulSet {
         persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' },
         template: {
           metadata: {
-            labels: { ...fields.podLabels, ...labels, [SERVING_LABEL]: 'true' },
+            labels: {
+              ...fields.podLabels,
+              ...labels,
+              [SERVING_LABEL]: String(!startsWithoutLayout(cluster)),
+            },
             annotations: fields.podAnnotations,
           },
           spec: podSpecOf(props, fields),
@@ -95,6 +102,11 @@ export class GarageWorkload extends StatefulSet {
 function podSpecOf(props: GarageWorkloadProps, fields: PodFields): PodSpec {
   const { cluster, node } = props;
   const { serviceAccountName, imagePullSecrets } = { ...cluster.spec, ...node.spec };
+  const garage = containerOf(props, fields);
+  const initContainers = [
+    ...(userFragment<Container[]>(fields.initContainers) ?? []),
+    ...layoutContainersOf(cluster, garage),
+  ];
   return {
     serviceAccountName,
     imagePullSecrets: userFragment(imagePullSecrets),
@@ -108,11 +120,9 @@ function podSpecOf(props: GarageWorkloadProps, fields: PodFields): PodSpec {
     // A Service named `garage` would otherwise set variables that start with GARAGE_.
     enableServiceLinks: false,
     securityContext: userFragment(fields.securityContext) ?? defaultSecurityOf(props).pod,
-    initContainers: userFragment(fields.initContainers),
-    containers: [
-      containerOf(props, fields),
-      ...(userFragment<Container[]>(fields.extraContainers) ?? []),
-    ],
+    initContainers:
+      initContainers.length > 0 ? initContainers : userFragment(fields.initContainers),
+    containers: [garage, ...(userFragment<Container[]>(fields.extraContainers) ?? [])],
     volumes: [...podFilesOf(props).volumes, ...(userFragment<Volume[]>(fields.extraVolumes) ?? [])],
   };
 }

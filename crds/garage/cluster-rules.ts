@@ -6,11 +6,11 @@ import {
   type FieldIssue,
   type Rule,
 } from '../schema/rules.js';
+import { clusterAnnotations } from './annotations.js';
 import { hasPools, isAuto, type GarageClusterSpec as Spec } from './cluster-spec.js';
 import { warnOfDiscovery } from './discovery.js';
 import { fixed } from './fields.js';
 import { DEFAULT_FACTOR } from './identity.js';
-import { unsupportedMessage } from './unsupported.js';
 import { portsOf } from './settings.js';
 import { disksOf, unsafeChanges, unsafeDiskChanges } from './volumes.js';
 
@@ -88,7 +88,11 @@ function* checkUpdate(spec: Spec, previous: Spec): Iterable<FieldIssue> {
   if (portsOf(spec).admin !== portsOf(previous).admin)
     yield invalid(['admin'], 'the port is immutable');
   if (factorOf(spec) !== factorOf(previous)) {
-    yield warning(['replication', 'factor'], unsupportedMessage('factor migration'));
+    const request = `${clusterAnnotations.purgeClusterLayout.key}=factor=${factorOf(spec)}`;
+    yield warning(
+      ['replication', 'factor'],
+      `once there is a layout, this changes only through a migration that stops all nodes; the annotation ${request} starts it`,
+    );
   }
   if ((spec.database?.engine ?? 'lmdb') !== (previous.database?.engine ?? 'lmdb')) {
     yield invalid(

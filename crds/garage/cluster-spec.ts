@@ -5,12 +5,8 @@ import { labels } from '../schema/metadata.js';
 import { discovery } from './discovery.js';
 import { clusterRef, optional, secretKeyRef } from './fields.js';
 import { MAX_REPLICAS, MAX_TAGS } from './identity.js';
-import {
-  unsupported,
-  unsupportedLayoutFields,
-  publicEndpoint,
-  remoteCluster,
-} from './unsupported-fields.js';
+import { unsupported, publicEndpoint, remoteCluster } from './unsupported-fields.js';
+import { redundancyVerification } from './verification.js';
 import * as pods from './pods.js';
 import { nodeLocalPools } from './pools.js';
 import { settings } from './settings.js';
@@ -96,7 +92,10 @@ const layoutManagement = z.object({
     'The operator never writes the layout of a `Follower`.',
   ),
   drain: optional(drain, 'When a storage node may leave.'),
-  ...unsupportedLayoutFields,
+  redundancyVerification: optional(
+    redundancyVerification,
+    'How the operator shows that no block is missing.',
+  ),
 });
 
 /** The fields that every version has in the same place. */

@@ -1,9 +1,12 @@
 import * as z from 'zod';
 import { flag, int32, int64, quantity, text } from '../schema/fields.js';
 import { commonStatus } from '../schema/metadata.js';
+import { memberCycleFields, storageDrain } from './drain-status.js';
 import { optional } from './fields.js';
 import { lastOperation } from './last-operation.js';
 import { poolStatusFields } from './pools.js';
+import { factorMigration } from './migration-status.js';
+import { redundancy } from './redundancy-status.js';
 
 const disk = z.object({
   total: optional(quantity, 'Its size.'),
@@ -34,6 +37,8 @@ const member = z.object({
   uid: text.describe('Its UID.'),
   ...observedNodeFields,
   strangerId: optional(text, 'The identity that its pod runs, if that is not `nodeId`.'),
+  ...memberCycleFields,
+  drained: optional(flag, 'Whether it has left the layout, and other nodes hold its blocks.'),
   departure: optional(
     z.enum(['Drained', 'Undrained']),
     'Set once a deleted GarageNode may go. An `Undrained` one keeps its claims.',
@@ -171,6 +176,15 @@ export const clusterStatus = z.object({
   blockErrors: count('Blocks that a storage node has failed to resync. Absent unless all answer.'),
   blockErrorDetails: optional(blockErrorDetails, 'Present while there are such blocks.'),
   ...poolStatusFields,
+  redundancy: optional(redundancy, 'The proof that every object has all its copies.'),
+  storageDrain: optional(
+    storageDrain,
+    'The drain that is under way, or the last one that completed.',
+  ),
+  factorMigration: optional(
+    factorMigration,
+    'The current or last change of the replication factor.',
+  ),
   members: optional(z.array(member), 'One entry for each GarageNode.'),
 });
 

@@ -9,6 +9,7 @@ import { SecretKeySelector } from '../schema/kubernetes.generated.js';
 import { annotations, labels } from '../schema/metadata.js';
 import { valueAt, type Path } from '../schema/path.js';
 import { forbidden, invalid, invariant, withRules, type Rule } from '../schema/rules.js';
+import { durationToMillis, isDuration } from '../values/duration.js';
 import { compareQuantities } from '../values/quantity.js';
 
 export function optional<S extends z.ZodType>(schema: S, description: string): z.ZodOptional<S> {
@@ -27,6 +28,13 @@ export function checked<S extends z.ZodType>(
     },
   });
 }
+
+export const duration = checked(
+  text,
+  (self) =>
+    !(isDuration(self) && durationToMillis(self) >= 1) &&
+    'must be a duration above zero, such as 10s',
+);
 
 /**
  * Declares a field that may not be set. It is in the schema only so that the error can give the

@@ -35,6 +35,10 @@ export const DEFAULT_PORTS = { s3: 3900, rpc: 3901, web: 3902, admin: 3903, k2v:
 export const DEFAULT_FACTOR = 3;
 export const DEFAULT_REGION = 'garage';
 export const DEFAULT_IMAGE = { repository: 'dxflrs/garage', tag: 'v2.3.0' } as const;
+export const DEFAULT_MIGRATION_IMAGE = 'busybox:1.37';
+
+/** The init container that a factor migration adds to each pod. */
+export const LAYOUT_CONTAINER_NAME = 'garage-layout';
 
 export const PATHS = {
   config: '/etc/garage',

@@ -34,6 +34,7 @@ export {
 } from './cluster-status.js';
 export { garageClusterKind, type GarageClusterResource } from './cluster.js';
 export { type ConsulDiscovery, crashingReleaseIn, enabledDiscoveriesOf } from './discovery.js';
+export type { StorageDrainStatus } from './drain-status.js';
 export { garageFamily, OWNS } from './family.js';
 export { type Access, type Ref, type Right, RIGHTS } from './fields.js';
 export {
@@ -46,12 +47,14 @@ export {
   CLUSTER,
   CLUSTER_LABEL,
   DEFAULT_IMAGE,
+  DEFAULT_MIGRATION_IMAGE,
   DEFAULT_PORTS,
   DEFAULT_REGION,
   GRANT,
   GROUP,
   IMAGE_USER_ANNOTATION,
   KEY,
+  LAYOUT_CONTAINER_NAME,
   LOSS_ANNOTATION,
   MAX_NODE_NAME,
   MAX_REPLICAS,
@@ -71,6 +74,7 @@ export {
   type GarageKeyResource,
   type GarageKeySpecInput,
 } from './key.js';
+export { activeMigrationOf, type FactorMigrationStatus } from './migration-status.js';
 export type { GarageNodeSpec, GarageNodeSpecInput } from './node-spec.js';
 export { garageNodeKind, type GarageNodeResource } from './node.js';
 export { CONTAINER_NAME, DISK_VOLUME, imageOf, NO_SNAPSHOTS, type PodFields } from './pods.js';
@@ -83,6 +87,7 @@ export {
   POOL_LABEL,
   VOLUME_MARKER,
 } from './pools.js';
+export type { RedundancyStatus } from './redundancy-status.js';
 export { ADMIN_ENDPOINTS_ANNOTATION, IMPORTABLE_ANNOTATION } from './secret-consent.js';
 export { formatSelector } from './selectors.js';
 export { portsOf } from './settings.js';
@@ -93,4 +98,5 @@ export {
   unsupportedInNode,
   unsupportedMessage,
 } from './unsupported.js';
+export type { Evidence } from './verification.js';
 export { disksOf, type TierVolume, type Volume } from './volumes.js';

@@ -6,6 +6,7 @@ import { commonStatus } from '../schema/metadata.js';
 import { forbidden, invalid, withRules, type FieldIssue } from '../schema/rules.js';
 import { warnOfRefusedAnnotations } from './annotations.js';
 import { observedNodeFields } from './cluster-status.js';
+import { cycleFields } from './drain-status.js';
 import * as fields from './fields.js';
 import { optional } from './fields.js';
 import { MAX_NODE_NAME, NODE } from './identity.js';
@@ -19,6 +20,7 @@ const nodeStatus = z.object({
   phase: optional(text, '`Pending`, `Degraded` or `Ready`.'),
   lastOperation,
   ...observedNodeFields,
+  ...cycleFields,
   layoutVersion: optional(int64, 'The version of the applied layout.'),
 });
 

@@ -1,10 +1,22 @@
 /** The parts of a GarageCluster's spec that become `garage.toml`. */
 import * as z from 'zod';
-import { flag, int32, int64, port, text } from '../schema/fields.js';
+import { flag, int32, int64, nonEmpty, port, text } from '../schema/fields.js';
 import { forbidden, invalid, withRules } from '../schema/rules.js';
-import { durationToMillis, isDuration } from '../values/duration.js';
-import { checked, childMetadata, optional, refused, secretKeyRef, size } from './fields.js';
-import { DEFAULT_FACTOR, DEFAULT_PORTS, DEFAULT_REGION } from './identity.js';
+import {
+  checked,
+  childMetadata,
+  duration,
+  optional,
+  refused,
+  secretKeyRef,
+  size,
+} from './fields.js';
+import {
+  DEFAULT_FACTOR,
+  DEFAULT_MIGRATION_IMAGE,
+  DEFAULT_PORTS,
+  DEFAULT_REGION,
+} from './identity.js';
 
 const SOCKET = /^(\[[0-9a-fA-F:.]+\]|[\d.]+):\d{1,5}$/;
 
@@ -12,13 +24,6 @@ const socket = checked(
   text,
   (self) =>
     self !== '' && !SOCKET.test(self) && 'must be an IP address and a port, such as [::]:3900',
-);
-
-const duration = checked(
-  text,
-  (self) =>
-    !(isDuration(self) && durationToMillis(self) >= 1) &&
-    'must be a duration above zero, such as 10s',
 );
 
 function listener(defaultPort: number) {
@@ -32,13 +37,19 @@ const factor = int64.min(1).max(7);
 
 const replication = withRules(
   z.object({
-    factor: factor.default(DEFAULT_FACTOR).describe('Copies of everything. Choose it once.'),
+    factor: factor
+      .default(DEFAULT_FACTOR)
+      .describe('Copies of everything. A change needs a factor migration.'),
     consistencyMode: z
       .enum(['consistent', 'degraded', 'dangerous'])
       .default('consistent')
       .describe('Which quorums reads and writes need. A storage node leaves only in `consistent`.'),
     zoneRedundancyMode: optional(z.enum(['Maximum', 'AtLeast']), 'Over how many zones copies go.'),
     zoneRedundancyMinZones: optional(factor, 'That number, for `AtLeast`.'),
+    migrationImage: optional(
+      nonEmpty,
+      `An image with \`sh\`, for the init container of a factor migration; \`${DEFAULT_MIGRATION_IMAGE}\` if unset.`,
+    ),
   }),
   {
     *check({ factor, zoneRedundancyMode: mode, zoneRedundancyMinZones: zones }) {

@@ -40,7 +40,3 @@ export const remoteCluster = z.object({
     .describe(UNSUPPORTED),
   defaultCapacity: refused(size, 'each site states the capacity of its own nodes'),
 });
-
-export const unsupportedLayoutFields = {
-  redundancyVerification: unsupported(z.object({ onTopologyChange: unsupported(flag) })),
-};

@@ -23,7 +23,6 @@ export function isEdgeGateway({ gateway, connectTo, storage }: GarageClusterSpec
 }
 
 export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): UnsupportedFeature[] {
-  const { redundancyVerification } = spec.layoutManagement ?? {};
   return featuresOf([
     [spec.remoteClusters?.length, 'remoteClusters', 'federation'],
     [
@@ -34,11 +33,6 @@ export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): Uns
     ],
     [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
     [isEdgeGateway(spec), 'gateway', 'an edge gateway'],
-    [
-      redundancyVerification?.onTopologyChange,
-      'layoutManagement.redundancyVerification',
-      'the redundancy proof',
-    ],
   ]);
 }
 

@@ -3855,6 +3855,19 @@ spec:
                       description: The share in use.
                       type: integer
                       format: int32
+                cyclePhase:
+                  description: How far its replacement by a fresh node has come.
+                  type: string
+                  enum:
+                    - Provisioning
+                    - Syncing
+                    - Draining
+                cycleSiblingName:
+                  description: The GarageNode that replaces it.
+                  type: string
+                cycleSiblingNodeId:
+                  description: The identity of that node.
+                  type: string
                 layoutVersion:
                   description: The version of the applied layout.
                   type: integer

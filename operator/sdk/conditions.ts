@@ -18,6 +18,10 @@ export function falseCondition(type: string, reason: string, message: string): C
   return { type, status: 'False', reason, message };
 }
 
+export function unknownCondition(type: string, reason: string, message: string): ConditionUpdate {
+  return { type, status: 'Unknown', reason, message };
+}
+
 export const INVALID_SPEC = 'InvalidSpec';
 
 /** The condition of a stored resource that admission refuses. */

@@ -21,6 +21,7 @@ export {
   invalidSpec,
   RECONCILED,
   trueCondition,
+  unknownCondition,
 } from './conditions.js';
 export type {
   Action,

@@ -65,6 +65,10 @@ export class PlanBuilder<R extends Resource = Resource> {
     for (const object of objects) if (object) this.#dropped.add(idOf(object));
   }
 
+  setCondition(condition: ConditionUpdate): void {
+    this.#conditions.set(condition.type, condition);
+  }
+
   /** Returns true, so that a step can end with it and let the next one run. */
   markTrue(type: string, reason: string, message: string): true {
     this.#conditions.set(type, trueCondition(type, reason, message));

@@ -9,6 +9,7 @@ import { AdminApi } from '../../operator/controllers/garage/admin/api.js';
 import { STAMP } from '../../operator/kube/owner-key.js';
 import { clusterRef, manifest } from '../crds/garage/resources.js';
 import { untilGone } from '../support/resources.js';
+import { SHORT_PAUSES } from '../operator/controllers/garage/real-garage.js';
 import { GARAGE_IMAGE, nodeIds, uids, useGarage } from './support/garage.js';
 import { soon, useNamespace } from './support/namespace.js';
 
@@ -44,6 +45,7 @@ beforeAll(async () => {
   const cluster = {
     image: GARAGE_IMAGE,
     replication: { factor: 1 },
+    layoutManagement: SHORT_PAUSES,
     zoneFrom: { nodeLabel: 'kubernetes.io/os' },
     admin: { adminTokenSecretRef: { name: 'token', key: 'admin-token' } },
     workers: { resyncWorkerCount: 2 },

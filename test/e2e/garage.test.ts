@@ -12,6 +12,7 @@ import { accountSecrets, createAccount, glanceManifest } from '../../tools/node/
 import { MiB, serviceUrl } from '../../tools/node/openstack.js';
 import { folderOf } from '../../tools/node/volumes.js';
 import { clusterRef, manifest } from '../crds/garage/resources.js';
+import { SHORT_PAUSES } from '../operator/controllers/garage/real-garage.js';
 import { runDiff } from '../support/diff.js';
 import { conditionIn } from '../support/resources.js';
 import { GARAGE_IMAGE, nodeIds, uids, useGarage } from './support/garage.js';
@@ -35,7 +36,7 @@ async function blocksOn(ordinal: number): Promise<number> {
 beforeAll(async () => {
   const account = await createAccount({ name: uniqueName() });
   const overrides = {
-    GarageCluster: { image: GARAGE_IMAGE },
+    GarageCluster: { image: GARAGE_IMAGE, layoutManagement: SHORT_PAUSES },
     Glance: withSpec(glanceManifest('glance', DEFAULT_RELEASE, account), FRUGAL).spec,
   };
   for (const secret of accountSecrets(account)) await kube.apply(secret);

@@ -1,4 +1,4 @@
-import { copyFile, stat } from 'node:fs/promises';
+import { copyFile, mkdir, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildImage, type Image } from './image.js';
 import { filesLayer } from './layers.js';
@@ -17,4 +17,19 @@ export async function pauseImage(): Promise<Image> {
   const layers = [await busyboxLayer()];
   const entrypoint = ['/busybox', 'sleep', 'infinity'];
   return buildImage({ name: 'pause', tag: '1', layers, user: NOBODY, entrypoint });
+}
+
+/** Builds an image with the commands that the init container of Garage's factor migration needs. */
+export async function busyboxImage(): Promise<Image> {
+  const commands = ['sh', 'mv', 'rm', 'touch'];
+  const links = await filesLayer('busybox-links', commands, async (root) => {
+    await mkdir(join(root, 'bin'));
+    for (const command of commands) await symlink('/busybox', join(root, 'bin', command));
+  });
+  return buildImage({
+    name: 'busybox',
+    tag: '1',
+    layers: [await busyboxLayer(), links],
+    user: NOBODY,
+  });
 }

@@ -8,6 +8,7 @@ import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
 import type { Image } from '../images/image.js';
 import { operatorImage } from '../images/operator.js';
+import { busyboxImage } from '../images/pause.js';
 import { servicesImage } from '../images/services.js';
 import { siteImages } from '../images/site.js';
 import { prependToPath, useTools } from '../setup/tool.js';
@@ -42,7 +43,7 @@ const jest: NodeProps['command'] = [
 type ImageBuilder = () => Promise<Image | readonly Image[]>;
 
 const IMAGES: Readonly<Record<string, ImageBuilder>> = {
-  garage: garageImage,
+  garage: () => Promise.all([garageImage(), busyboxImage()]),
   operator: operatorImage,
   site: siteImages,
   services: servicesImage,

@@ -59,6 +59,7 @@ export interface ContainerStatus {
   readonly name: string;
   readonly image: string;
   readonly ready: boolean;
+  readonly restartCount?: number;
   readonly state?: {
     readonly running?: object;
     readonly waiting?: { readonly reason?: string; readonly message?: string };

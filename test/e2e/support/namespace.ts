@@ -29,7 +29,7 @@ export function useNamespace({
   operator = true,
   families = 'glance',
   podSecurity = 'restricted',
-} = {}): NamespaceClient {
+} = {}) {
   const name = uniqueName();
   const kube = new Client(KUBECONFIG, name) as NamespaceClient;
   let running: Server | undefined;
@@ -58,7 +58,14 @@ export function useNamespace({
     }
   });
 
-  return kube;
+  /** Ends the operator with SIGKILL, and starts another once `meanwhile` is done. */
+  async function killOperator(meanwhile?: () => Promise<unknown>) {
+    await running.stop('SIGKILL');
+    await meanwhile?.();
+    running = await startOperator(name, families);
+  }
+
+  return Object.assign(kube, { killOperator });
 }
 
 async function startOperator(namespace: string, families: string): Promise<Server> {

@@ -69,8 +69,12 @@ export interface Health {
 }
 
 export interface Worker {
+  /** The ids rise with each worker, and start again with the process. */
+  readonly id: number;
   readonly name: string;
   readonly state: unknown;
+  readonly errors: number;
+  readonly progress?: string | null;
   readonly queueLength?: number | null;
 }
 

@@ -12,12 +12,14 @@ import {
   isAuto,
   isFollower,
   NODE,
+  nodeAnnotations,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import { idOf } from '../../../../crds/object.js';
 import { conditionOf, isOfKind, type PlanBuilder, uses } from '../../../sdk/index.js';
 import { newScope } from '../common.js';
 import { modeRefusalOf, runsInOtherMode } from './consistency.js';
+import { withReplacements } from './cycle/auto-nodes.js';
 import type { NodeObjects } from './members.js';
 import type { Observation } from './observe.js';
 import { planPools } from './pools.js';
@@ -37,9 +39,15 @@ export function planChildren(
   cluster: GarageClusterResource,
   observed: Observation,
 ): Membership {
-  const { config, services, monitor, members } = new GarageCluster(newScope(), 'Cluster', {
+  const {
+    config,
+    services,
+    monitor,
+    members: ordinary,
+  } = new GarageCluster(newScope(), 'Cluster', {
     cluster,
   });
+  const members = withReplacements(ordinary, cluster, observed);
   // A GarageNode that is being deleted is created again only after it is gone.
   const writable = members.filter(
     ({ name }) => !builder.live(NODE, name)?.metadata.deletionTimestamp,
@@ -97,8 +105,11 @@ function refusalToDelete(
   if (surplus.length === 0) return undefined;
   const names = new Set(surplus.map(({ metadata }) => metadata.name));
   const staying = nodeObjects.filter(
-    ({ node: { metadata, spec } }) =>
-      !spec.gateway && !metadata.deletionTimestamp && !names.has(metadata.name),
+    ({ node }) =>
+      !node.spec.gateway &&
+      !node.metadata.deletionTimestamp &&
+      !names.has(node.metadata.name) &&
+      !nodeAnnotations.drain.valueIn(node),
   );
   const factor = factorOf(cluster.spec);
   if (staying.length < factor) return belowFactor(staying.length, factor);

@@ -7,6 +7,7 @@ import {
   type GarageClusterResource,
   type GarageClusterSpec,
 } from '../../../../crds/garage/index.js';
+import type { PlanBuilder } from '../../../sdk/index.js';
 
 type ConsistencyMode = NonNullable<GarageClusterSpec['replication']>['consistencyMode'];
 
@@ -17,6 +18,11 @@ export const CONSISTENT = 'consistent';
  * with another factor.
  */
 export const FACTOR_ANNOTATION = 'glance-operator/replication-factor';
+
+export function recordFactor(builder: PlanBuilder, factor: number | undefined): void {
+  builder.status.replicationFactor = factor;
+  builder.annotations[FACTOR_ANNOTATION] = String(factor);
+}
 
 /**
  * Returns the cluster with the factor that its layout was made with, whatever the spec says. While

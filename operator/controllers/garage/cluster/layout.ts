@@ -136,7 +136,7 @@ function drainInProgress({ overview, members }: LayoutContext): Refusal | undefi
 function pendingWorkOf(context: LayoutContext): Refusal | undefined {
   const { members } = context;
   const joining = members.filter(({ role, leaving }) => !role && !leaving);
-  const leaving = members.filter((member) => member.leaving);
+  const leaving = members.filter((member) => member.leaving && !member.drained);
   if (joining.length > 0)
     return {
       reason: 'WaitingForNodes',

@@ -4,18 +4,22 @@
  */
 import { namespaceOf, podNameOf } from '../../../../constructs/garage/names.js';
 import {
+  activeMigrationOf,
   type GarageClusterResource,
   type GarageNodeResource,
   LOSS_ANNOTATION,
   type MemberStatus,
+  nodeAnnotations,
 } from '../../../../crds/garage/index.js';
 import type { PlanBuilder } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
 import type { Layout } from '../admin/types.js';
 import type { ActionResults } from '../common.js';
 import type { Pod, StatefulSet } from '../pods.js';
+import { holdsNodes } from './migration/state.js';
 import type { NodeConfig } from './node-config.js';
 import type { Overview, NodeReport, ClusterReport } from './report.js';
+import type { WorkReport } from './work.js';
 
 /**
  * Records the id of a GarageNode once that id has a role. Unlike the status, it survives a restore.
@@ -51,9 +55,12 @@ export interface Member extends NodeObjects {
   readonly lostId?: string;
   readonly role?: Layout['roles'][number];
   /**
-   * Whether the GarageNode is deleted and will not be created again, so that it must be drained.
+   * Whether the node must give up its role: it is deleted and will not be created again, it is
+   * annotated `drain`, or a cycle has replaced it.
    */
   readonly leaving: boolean;
+  /** Whether it has left, and other nodes have been shown to hold its blocks. */
+  readonly drained: boolean;
   /**
    * Whether it has a storage role and was edited into a gateway, which only the webhook refuses.
    */
@@ -69,7 +76,10 @@ export interface LayoutContext {
   readonly overview: Overview;
   /** The admin API of the node that gave the overview. */
   readonly api: AdminApi;
+  /** The report is absent until the nodes that are up have been asked. */
+  readonly work?: WorkReport;
   readonly results: ActionResults;
+  readonly now: Date;
 }
 
 export function clusterTagOf(cluster: GarageClusterResource): string {
@@ -105,6 +115,9 @@ export function memberOf(
   const reported = report?.id ?? pinned;
   const madeGateway = node.spec.gateway === true && tagged !== undefined;
   const id = identityOf(node, tagged?.id, pinned ?? reported);
+  const role = roles.find((each) => each.id === id);
+  const leaving = isLeaving(cluster, node, recreated, tagged !== undefined);
+  const { drained, departure } = { ...recordOf(cluster, node) };
   return {
     ...objects,
     name,
@@ -114,8 +127,9 @@ export function memberOf(
     frozen: objects.frozen || madeGateway,
     unexpectedId: reported === id ? undefined : reported,
     lostId: tagged?.id === id ? undefined : tagged?.id,
-    role: roles.find((role) => role.id === id),
-    leaving: isLeaving(cluster, node, recreated, tagged !== undefined),
+    role,
+    leaving,
+    drained: leaving && !role && !tagged && (drained ?? departure === 'Drained'),
   };
 }
 
@@ -126,18 +140,21 @@ function isLeaving(
   hasStorageRole: boolean,
 ): boolean {
   const { name, deletionTimestamp } = node.metadata;
+  const { departure, cyclePhase } = { ...recordOf(cluster, node) };
+  if (holdsNodes(activeMigrationOf(cluster))) return false;
   // A node that was told to stop without a drain may be gone at any moment. If it is scaled away
   // meanwhile, it keeps its role, from which `missing-nodes.ts` creates it again to be drained.
-  const returnsForDrain = hasStorageRole && recordedDepartureOf(cluster, node) === 'Undrained';
-  return deletionTimestamp !== undefined && !recreated.has(name) && !returnsForDrain;
+  if (hasStorageRole && departure === 'Undrained') return false;
+  if (nodeAnnotations.drain.valueIn(node) === true || cyclePhase === 'Draining') return true;
+  return deletionTimestamp !== undefined && !recreated.has(name);
 }
 
-/** A departure is final once it is in the status, because the node controller may have acted on it. */
-export function recordedDepartureOf(
-  { status }: GarageClusterResource,
+/** Returns what the cluster's status says about a GarageNode. */
+export function recordOf(
+  cluster: GarageClusterResource | undefined,
   node: GarageNodeResource,
-): MemberStatus['departure'] {
-  return status?.members?.find(({ uid }) => uid === node.metadata.uid)?.departure;
+): MemberStatus | undefined {
+  return cluster?.status?.members?.find(({ uid }) => uid === node.metadata.uid);
 }
 
 /**
@@ -163,4 +180,8 @@ export function namesOf(members: readonly Member[]): string {
 /** Names a node in a message: by its GarageNode if it has one, or else by the start of its id. */
 export function displayNameOf(members: readonly Member[], id: string): string {
   return members.find((member) => member.id === id)?.name ?? id.slice(0, 16);
+}
+
+export function displayNamesOf(members: readonly Member[], ids: readonly string[]): string {
+  return ids.map((id) => displayNameOf(members, id)).join(', ');
 }

@@ -7,6 +7,8 @@ import { autoNodeOf } from '../../../../constructs/garage/auto-nodes.js';
 import { AutoNode } from '../../../../constructs/garage/garage.js';
 import { isAuto, NODE } from '../../../../crds/garage/index.js';
 import { newScope } from '../common.js';
+import { freshCopyOf } from './cycle/auto-nodes.js';
+import { originalNameOf } from './cycle/names.js';
 import { clusterUidTagOf, type LayoutContext } from './members.js';
 
 /** @param wanted The names of the GarageNodes that the spec asks for, which are created anyway. */
@@ -15,8 +17,8 @@ export function recreateUndrainedNodes(
   wanted: ReadonlySet<string>,
 ): void {
   if (!isAuto(cluster.spec, 'storage')) return;
-  // A role is tagged with the name of its pod. A cluster's name has no dot, so it needs no escaping.
-  const podName = new RegExp(`^${cluster.metadata.name}-storage-(\\d+)-0$`);
+  // A cluster's name has no dot, so it needs no escaping.
+  const autoName = new RegExp(`^${cluster.metadata.name}-storage-(\\d+)$`);
   // The UID tells this cluster's roles from those of another site that uses the same names.
   const unclaimedRoles = overview.layout.roles.filter(
     ({ id, tags }) =>
@@ -24,10 +26,12 @@ export function recreateUndrainedNodes(
       !members.some((member) => member.id === id || member.lostId === id),
   );
   for (const { tags } of unclaimedRoles) {
-    const ordinal = podName.exec(tags.at(-1) ?? '')?.[1];
+    // A role is tagged with the name of its pod.
+    const name = /^(.*)-0$/.exec(tags.at(-1) ?? '')?.[1] ?? '';
+    const ordinal = autoName.exec(originalNameOf(name))?.[1];
     if (ordinal === undefined) continue;
-    const node = autoNodeOf(cluster, 'storage', Number(ordinal));
-    const { name } = node.metadata;
+    const original = autoNodeOf(cluster, 'storage', Number(ordinal));
+    const node = name === original.metadata.name ? original : freshCopyOf(original, name);
     const exists = builder.live(NODE, name) ?? members.find((member) => member.name === name);
     if (!exists && !wanted.has(name)) builder.write(new AutoNode(newScope(), node));
   }

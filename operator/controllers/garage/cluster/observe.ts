@@ -28,11 +28,12 @@ import {
 import type { AdminApi } from '../admin/api.js';
 import { randomFor, readSecrets, type ActionResults } from '../common.js';
 import { apiOf, listWithClusterLabel, type Pod, podsOf, type StatefulSet } from '../pods.js';
-import { type BlockReport, blocksPoll } from './blocks.js';
 import type { NodeObjects } from './members.js';
 import { readNodeConfig } from './node-config.js';
 import { observePoolHosts, type PoolHosts } from './pool-hosts.js';
 import { type ClusterReport, queryNodes } from './report.js';
+import { isVerifying } from './verification/state.js';
+import { workPoll, type WorkReport } from './work.js';
 
 const FAST_POLL_MS = 1000;
 const SLOW_POLL_MS = 10_000;
@@ -46,8 +47,8 @@ export interface Observation {
   readonly nodeObjects: readonly NodeObjects[];
   /** The report is absent until the current pods have been queried. */
   readonly report?: ClusterReport;
-  /** The figures are absent until the nodes of the current layout have been queried. */
-  readonly blocks?: BlockReport;
+  /** This report is absent until the storage nodes that are up have been queried. */
+  readonly work?: WorkReport;
   /** Why a `zoneFrom` could not be read. */
   readonly zoneError?: string;
   /** This is absent without a pool, and until its Nodes have been listed. */
@@ -109,7 +110,7 @@ export async function observeStorage(
     zoneError: zones?.error,
     poolHosts: observePoolHosts(cluster, reader, context),
     report,
-    blocks: overview && api && context.poll(blocksPoll(api, overview)),
+    work: overview && api && context.poll(workPoll(api, overview, isVerifying(cluster))),
     podsAndWorkloads: [...pods, ...workloads],
     claims: listWithClusterLabel(reader, kinds.PersistentVolumeClaim, cluster),
     sources: await readSecrets(reader, [...refs.map((ref) => ref?.name), ...credentialsNames]),

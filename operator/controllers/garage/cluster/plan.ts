@@ -5,11 +5,11 @@
  */
 import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
 import {
+  activeMigrationOf,
   factorOf,
   type GarageClusterResource,
   type GarageNodeResource,
   unsupportedInCluster,
-  type MemberStatus,
   NODE,
 } from '../../../../crds/garage/index.js';
 import { conditionOf, isOfKind, type Plan, PlanBuilder } from '../../../sdk/index.js';
@@ -20,14 +20,17 @@ import {
   reportSuspension,
 } from '../common.js';
 import { ADMIN_API_READY } from '../connection.js';
-import { UNKNOWN_BLOCKS } from './blocks.js';
 import { type Membership, planChildren } from './children.js';
 import { planCredentials, reportAdminToken } from './credentials.js';
-import { departureWithoutDrain, isStorageNodeLeaving, planDepartures } from './departure.js';
+import { cycleStatusOf, planCycles } from './cycle/plan.js';
+import { departureOf, isStorageNodeLeaving } from './departure.js';
 import { reportDiscovery } from './discovery.js';
-import { FACTOR_ANNOTATION, withEffectiveSpec } from './effective-spec.js';
+import { planDrain } from './drain.js';
+import { recordFactor, withEffectiveSpec } from './effective-spec.js';
 import { planLayout, TOPOLOGY } from './layout.js';
-import { type LayoutContext, type Member, memberOf, recordedDepartureOf } from './members.js';
+import { type LayoutContext, type Member, memberOf, recordOf } from './members.js';
+import { planMigration } from './migration/plan.js';
+import { holdsLayout, holdsPods } from './migration/state.js';
 import { recreateUndrainedNodes } from './missing-nodes.js';
 import {
   notePodFault,
@@ -42,6 +45,7 @@ import { planOutOfService } from './out-of-service.js';
 import { connectPeers } from './peers.js';
 import { planPlacement, storageZonesOf } from './placement.js';
 import { markAgainstPruning } from './pruning.js';
+import { planRedundancy, voidAfterRestart } from './redundancy/plan.js';
 import type { Refusal } from './refusals.js';
 import type { ClusterReport } from './report.js';
 import { desiredLayoutOf } from './roles.js';
@@ -74,20 +78,13 @@ export function planStorage(
     status: { observedGeneration: -1, ...resource.status, ...configInputs },
   });
   const suspended = resource.spec.maintenance?.suspended === true;
-  const migration = {
-    at: ['spec', 'replication', 'factor'],
-    feature: `factor migration (from ${factorOf(cluster.spec)})`,
-  };
-  const isMigration = factorOf(cluster.spec) !== factorOf(resource.spec);
-  reportUnsupportedFeatures(builder, [
-    ...unsupportedInCluster(resource),
-    ...(isMigration ? [migration] : []),
-  ]);
+  reportUnsupportedFeatures(builder, unsupportedInCluster(resource));
   reportSuspension(builder, suspended);
   reportVolumeAttributes(builder, observed.nodeObjects);
   reportPodExtras(builder, observed.nodeObjects);
   reportAdminToken(builder, observed);
   reportSnapshots(builder, cluster, observed.nodeObjects);
+  voidAfterRestart(builder, observed.nodeObjects);
 
   const credentials = planCredentials(builder, observed);
   const membership = planChildren(builder, cluster, observed);
@@ -108,7 +105,7 @@ export function planStorage(
     planFromReport(
       builder,
       cluster,
-      { ...observed, report: observed.report },
+      { ...observed, report: observed.report, now },
       membership,
       credentials,
     );
@@ -130,17 +127,18 @@ function isScaled(node: GarageNodeResource): boolean {
 function planFromReport(
   builder: ClusterPlanBuilder,
   cluster: GarageClusterResource,
-  observed: Observation & { readonly report: ClusterReport },
+  observed: Observation & { readonly report: ClusterReport; readonly now: Date },
   membership: Membership,
   credentials: string | undefined,
 ): LayoutContext | undefined {
-  const { report, results } = observed;
+  const { report, results, work, now } = observed;
   const { overview } = report;
   const members = observed.nodeObjects.map((objects) =>
     memberOf(cluster, objects, report, membership.wanted),
   );
   const api = members.find(({ name }) => name === overview?.via)?.api;
-  const context = overview && api && { builder, cluster, members, overview, api, results };
+  const context = overview &&
+    api && { builder, cluster, members, overview, api, results, work, now };
   const connections = connectPeers(members);
   builder.actions.push(...connections);
   if (context) recreateUndrainedNodes(context, membership.wanted);
@@ -154,32 +152,34 @@ function planFromReport(
   });
   reportDiscovery(builder, cluster, members);
   planOutOfService(builder, cluster, members, overview);
-  const drained = context
-    ? planFromOverview(context, membership.refusal)
+  const migration = activeMigrationOf(cluster);
+  const layoutContext = holdsLayout(migration) ? undefined : context;
+  const drained = layoutContext
+    ? planFromOverview(layoutContext, membership.refusal)
     : reportNoAnswer(builder, report, membership.refusal);
+  const cycles = layoutContext && planCycles(layoutContext, observed.claims);
+  planRedundancy(builder, layoutContext);
   if (credentials) {
     const rollout = rolloutStateOf(cluster, members, credentials);
-    planRollout(builder, rollout, context);
+    if (!holdsPods(migration)) planRollout(builder, rollout, context);
     notePodFault(builder, members, rollout.pending);
+    // A suspended cluster still stores its status, from which the StatefulSets would follow a phase.
+    if (!cluster.spec.maintenance?.suspended)
+      planMigration({ builder, cluster, members, rollout, context, now });
   }
 
-  const departureOf = (member: Member): MemberStatus['departure'] =>
-    recordedDepartureOf(cluster, member.node) ??
-    (drained.includes(member)
-      ? 'Drained'
-      : departureWithoutDrain(cluster, member, context !== undefined));
-  Object.assign(
-    builder.status,
-    countsOf(members, overview),
-    context ? observed.blocks : UNKNOWN_BLOCKS,
-    {
-      members: members.map((member) => ({
+  Object.assign(builder.status, countsOf(members, overview), {
+    members: members.map((member) => {
+      const isDrained = member.drained || drained.includes(member);
+      return {
         ...memberStatusOf(member, overview),
-        departure: departureOf(member),
-      })),
-    },
-  );
-  return context;
+        ...(cycles ? cycles.get(member.name) : cycleStatusOf(recordOf(cluster, member.node))),
+        drained: isDrained || undefined,
+        departure: departureOf(cluster, { ...member, drained: isDrained }, context !== undefined),
+      };
+    }),
+  });
+  return layoutContext;
 }
 
 /** Plans the steps that need an overview of the cluster. Returns the nodes that are drained. */
@@ -187,10 +187,7 @@ function planFromOverview(context: LayoutContext, surplusRefusal: Refusal | unde
   const { builder, cluster, overview, members } = context;
   builder.markTrue(ADMIN_API_READY, 'Answering', 'the admin API answers');
   reportOverview(builder, overview, members);
-  if (overview.layout.version > 0) {
-    builder.status.replicationFactor = factorOf(cluster.spec);
-    builder.annotations[FACTOR_ANNOTATION] = String(factorOf(cluster.spec));
-  }
+  if (overview.layout.version > 0) recordFactor(builder, factorOf(cluster.spec));
 
   const desired = desiredLayoutOf(context);
   const refusal = reportScaleDown(builder, surplusRefusal ?? desired.refusal);
@@ -200,7 +197,7 @@ function planFromOverview(context: LayoutContext, surplusRefusal: Refusal | unde
   // A node must be taken out of the Services before it loses its role.
   builder.actions.unshift(...updateServingLabels(context, losingRoles));
   tuneWorkers(context);
-  return planDepartures(context);
+  return planDrain(context, refusal);
 }
 
 function reportNoAnswer(

@@ -79,9 +79,9 @@ export function desiredLayoutOf(context: LayoutContext): DesiredLayout {
  * Whether a storage node id is about to lose its role, because its GarageNode is deleted or a new
  * id replaces it.
  */
-function givesUpData({ node, leaving, role, lostId }: Member): boolean {
+function givesUpData({ node, leaving, drained, role, lostId }: Member): boolean {
   const hasJoined = role !== undefined || Boolean(node.metadata.annotations?.[NODE_ID_ANNOTATION]);
-  return !node.spec.gateway && (lostId !== undefined || (leaving && hasJoined));
+  return !node.spec.gateway && (lostId !== undefined || (leaving && !drained && hasJoined));
 }
 
 function tombstonesOf({ cluster, members, overview }: LayoutContext): string[] {

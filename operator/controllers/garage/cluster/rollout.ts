@@ -28,7 +28,7 @@ import { isDraining, isUp, storageIdsOf } from './report.js';
 
 export const ROLLOUT = 'StorageRolloutReady';
 
-interface RolloutState {
+export interface RolloutState {
   /** The members whose StatefulSet does not have the latest template yet. */
   readonly pending: readonly Member[];
   /** The members whose pod is older than the template of its StatefulSet. */
@@ -138,7 +138,9 @@ function requiredPeersOf(context: LayoutContext, member: Member): string[] {
 function whyNotRestart(context: LayoutContext, next: Member): string | undefined {
   const { members, overview } = context;
   const abandoned = abandonedIdsOf(context);
-  const others = members.filter(({ name, id }) => name !== next.name && !abandoned.has(id));
+  const others = members.filter(
+    ({ name, id, drained }) => name !== next.name && !drained && !abandoned.has(id),
+  );
   const unanswered = others.filter(
     ({ node, report, frozen }) => hasWorkload(node) && !report && !(frozen && node.spec.gateway),
   );
@@ -150,7 +152,8 @@ function whyNotRestart(context: LayoutContext, next: Member): string | undefined
     return 'the other nodes have yet to meet';
   // A node that is down is restarted even while data moves, because the move may be waiting for it.
   const isMoving =
-    isDraining(overview) || (members.some(({ leaving }) => leaving) && !unblocksRemovals(context));
+    isDraining(overview) ||
+    (members.some(({ leaving, drained }) => leaving && !drained) && !unblocksRemovals(context));
   return isMoving && isUp(overview, next.id) ? 'data is moving between nodes' : undefined;
 }
 
@@ -179,7 +182,7 @@ function restart(context: LayoutContext, member: Member & { readonly pod: Pod })
 /**
  * Deletes the pod only if it is unchanged since the plan saw it. Otherwise the next pass decides.
  */
-async function deletePod(client: ApiClient, { metadata }: Pod): Promise<void> {
+export async function deletePod(client: ApiClient, { metadata }: Pod): Promise<void> {
   const { uid, resourceVersion } = metadata;
   await client
     .json({

@@ -1,8 +1,9 @@
-import { SERVING_LABEL } from '../../../../crds/garage/index.js';
+import { activeMigrationOf, SERVING_LABEL } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import type { Action } from '../../../sdk/index.js';
 import { action } from '../common.js';
 import type { LayoutContext } from './members.js';
+import { holdsTraffic } from './migration/state.js';
 import { isDraining } from './report.js';
 
 /**
@@ -11,10 +12,10 @@ import { isDraining } from './report.js';
  * would refuse every key, so it gets no traffic.
  */
 export function updateServingLabels(
-  { members, overview }: LayoutContext,
+  { cluster, members, overview }: LayoutContext,
   losingRoles: ReadonlySet<string>,
 ): Action[] {
-  if (overview.layout.version === 0) return [];
+  if (overview.layout.version === 0 || holdsTraffic(activeMigrationOf(cluster))) return [];
   return members.flatMap(({ pod, role, unexpectedId, frozen }) => {
     if (!pod || frozen || pod.metadata.deletionTimestamp) return [];
     const current = pod.metadata.labels?.[SERVING_LABEL];

@@ -16,28 +16,25 @@ import {
 import { kinds } from '../../../../crds/kinds.js';
 import type { KubeObject } from '../../../../crds/object.js';
 import {
-  conditionOf,
   type Controller,
   type DataObject,
   type DeletionContext,
   type DeletionPlan,
-  falseCondition,
   isOfKind,
   podRefusalPoll,
   type Reader,
   type ReconcileContext,
-  trueCondition,
 } from '../../../sdk/index.js';
 import { withEffectiveSpec } from '../cluster/effective-spec.js';
-import { TOPOLOGY } from '../cluster/layout.js';
+import { recordOf } from '../cluster/members.js';
 import { isBeingTornDown, ownershipOf } from '../common.js';
 import type { Pod } from '../pods.js';
 import { claimedDisksOf, deleteClaims } from './claims.js';
-import { apiForOperations } from './operations.js';
+import { drainCauseOf, DRAINED, notDrained } from './departure.js';
 import { hostPathsRefusalOf } from './host-paths.js';
-import { JOINED, memberIn, type Observation, plan, WORKLOAD } from './plan.js';
+import { apiForOperations } from './operations.js';
+import { JOINED, type Observation, plan, WORKLOAD } from './plan.js';
 
-const DRAINED = 'DrainPrepared';
 const DELETING = { phase: 'Deleting' };
 
 export const nodeController: Controller<GarageNodeResource, Observation> = {
@@ -106,16 +103,15 @@ async function planDeletion(
   }
   if ([node, cluster].some(({ spec }) => spec.maintenance?.suspended))
     return keepRunning('maintenance.suspended is set');
-  const departure = memberIn(cluster, node)?.departure;
-  if (!departure)
-    return keepRunning(conditionOf(cluster, TOPOLOGY)?.message ?? 'its cluster has yet to see it');
+  const departure = recordOf(cluster, node)?.departure;
+  if (!departure) return keepRunning(drainCauseOf(cluster));
   if (departure === 'Undrained') return {};
   const actions = deleteClaims(reader, cluster, node, 'whenScaled');
   return {
     actions,
     blockDeletion: actions.length > 0,
     status: DELETING,
-    conditions: [trueCondition(DRAINED, 'Drained', 'other nodes hold its data')],
+    conditions: [DRAINED],
   };
 }
 
@@ -126,6 +122,6 @@ function keepRunning(cause: string): DeletionPlan {
     blockOrphaning: true,
     reconcile: true,
     status: DELETING,
-    conditions: [falseCondition(DRAINED, 'Draining', `the node keeps running: ${cause}`)],
+    conditions: [notDrained(cause)],
   };
 }

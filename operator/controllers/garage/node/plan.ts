@@ -8,10 +8,10 @@ import {
   type GarageClusterResource,
   type GarageNodeResource,
   unsupportedInNode,
-  type MemberStatus,
   observedNodeFields,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
+import { valueAt } from '../../../../crds/schema/path.js';
 import {
   type Children,
   diagnose,
@@ -25,7 +25,7 @@ import {
 } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
 import { changedIdMessage } from '../cluster/layout.js';
-import { NODE_ID_ANNOTATION } from '../cluster/members.js';
+import { NODE_ID_ANNOTATION, recordOf } from '../cluster/members.js';
 import type { Refusal } from '../cluster/refusals.js';
 import {
   statusOnlyPlan,
@@ -38,6 +38,7 @@ import { isRunning, type Pod, POD_ADVICE, type StatefulSet } from '../pods.js';
 import { type ClaimedDisk, planAttributes, planGrowth } from './claims.js';
 import { planNodeOperations } from './operations.js';
 import { volumesRefusalOf } from './mounts.js';
+import { reportDeparture } from './departure.js';
 
 export const WORKLOAD = 'WorkloadReady';
 export const JOINED = 'Joined';
@@ -62,13 +63,6 @@ export interface Observation {
 
 type NodePlanBuilder = PlanBuilder<GarageNodeResource>;
 
-export function memberIn(
-  cluster: GarageClusterResource | undefined,
-  node: GarageNodeResource,
-): MemberStatus | undefined {
-  return cluster?.status?.members?.find(({ uid }) => uid === node.metadata.uid);
-}
-
 export function plan(node: GarageNodeResource, observed: Observation, now: Date): Plan {
   const { cluster, disks, results, pod } = observed;
   const builder = new PlanBuilder(node, observed.children);
@@ -76,6 +70,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
   reportUnsupportedFeatures(builder, unsupportedInNode(node));
   reportSuspension(builder, suspended);
   reportMembership(builder, cluster);
+  reportDeparture(builder, cluster);
 
   const written = planWorkload(builder, observed);
   builder.keep(
@@ -153,16 +148,16 @@ function reportMembership(
   builder: NodePlanBuilder,
   cluster: GarageClusterResource | undefined,
 ): boolean {
-  const member = memberIn(cluster, builder.resource);
+  const member = recordOf(cluster, builder.resource);
   builder.status.phase = 'Pending';
   if (!member)
     return builder.markFalse(JOINED, 'WaitingForCluster', 'its GarageCluster has yet to see it');
-  const { name, uid, strangerId: unexpectedId, departure, ...observed } = member;
-  const { nodeId = '', inLayout, connected } = observed;
-  const cleared = Object.fromEntries(
-    Object.keys(observedNodeFields).map((field) => [field, undefined]),
-  );
-  Object.assign(builder.status, cleared, observed, {
+  const { name, strangerId: unexpectedId, nodeId = '', inLayout, connected, drained } = member;
+  const observed = Object.keys(observedNodeFields).map((field) => [
+    field,
+    valueAt(member, [field]),
+  ]);
+  Object.assign(builder.status, Object.fromEntries(observed), {
     layoutVersion: cluster?.status?.layoutVersion,
   });
   if (inLayout) builder.annotations[NODE_ID_ANNOTATION] = nodeId;
@@ -170,6 +165,7 @@ function reportMembership(
 
   if (unexpectedId)
     return builder.warn(JOINED, 'NodeIdChanged', changedIdMessage(name, nodeId, unexpectedId));
+  if (drained) return builder.markFalse(JOINED, 'Drained', 'it has left the layout');
   if (!connected)
     return builder.markFalse(JOINED, 'NotConnected', 'the other nodes do not reach it');
   if (!inLayout)

@@ -1,9 +1,10 @@
 // Garage lists its workers in a random order, so these tests use a fake admin API with a fixed one.
 // layout.int.test.ts calls a real Garage.
 import { expect, test } from '@jest/globals';
-import { reportBlocks } from '../../../../operator/controllers/garage/cluster/blocks.js';
+import { blockStatusOf } from '../../../../operator/controllers/garage/cluster/blocks.js';
+import { queryWork } from '../../../../operator/controllers/garage/cluster/work.js';
 
-function reportOf(queuesByNode: Record<string, (number | null)[]>) {
+async function reportOf(queuesByNode: Record<string, (number | null)[]>) {
   const workersOf = (id: string) => [
     { name: 'object GC', queueLength: 1000 },
     ...queuesByNode[id].map((queueLength, index) => ({
@@ -12,7 +13,8 @@ function reportOf(queuesByNode: Record<string, (number | null)[]>) {
     })),
   ];
   const api = { on: async (id, call) => (call === 'ListWorkers' ? workersOf(id) : []) };
-  return reportBlocks(api, Object.keys(queuesByNode));
+  const ids = Object.keys(queuesByNode);
+  return blockStatusOf(await queryWork(api, ids), ids);
 }
 
 test.each([

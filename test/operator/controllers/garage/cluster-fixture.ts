@@ -8,6 +8,7 @@ import { GarageWorkload } from '../../../../constructs/garage/workload.js';
 import { manifestHashOf } from '../../../../operator/children/manifest.js';
 import { planStorage } from '../../../../operator/controllers/garage/cluster/plan.js';
 import { newScope } from '../../../../operator/controllers/garage/common.js';
+import { nextStatus } from '../../../../operator/loop/status.js';
 import { HASH_ANNOTATION } from '../../../../stacks/engine/tree.js';
 import { cluster } from '../../../crds/garage/resources.js';
 
@@ -72,8 +73,24 @@ export function plannedCondition(plan, type = 'StorageTopologyReady') {
   return plan.conditions.find((condition) => condition.type === type);
 }
 
+/** Stores a plan's status and annotations in the resource, as the loop does. */
+export function storePlan(resource, plan) {
+  const status = nextStatus(resource, plan, [], new Date());
+  resource.status = JSON.parse(JSON.stringify(status));
+  const annotations = Object.entries({ ...resource.metadata.annotations, ...plan.annotations });
+  resource.metadata.annotations = Object.fromEntries(
+    annotations.filter(([, value]) => value !== null),
+  );
+}
+
 /** Returns the plan for a healthy cluster of `size` nodes, after `change` has modified it. */
 export function planAfter(change, size = 3, spec = {}) {
+  const fixture = healthyCluster(size, spec);
+  change(fixture);
+  return fixture.plan();
+}
+
+export function healthyCluster(size = 3, spec = {}) {
   const resource = cluster({ ...spec, storage: { ...spec.storage, replicas: size } });
   const nodeObjects = nodeObjectsOf(resource).map((objects) => ({ ...objects, api: {} }));
   const peers = nodeObjects.map((_, index) => ({ id: `id${index}`, isUp: true }));
@@ -103,9 +120,9 @@ export function planAfter(change, size = 3, spec = {}) {
       { id: `id${index}`, layoutVersion: 1, peers, variables: {} },
     ]),
   );
-  change({
-    nodeReports,
+  return {
     resource,
+    nodeReports,
     nodeObjects,
     overview,
     outdate: () =>
@@ -119,11 +136,15 @@ export function planAfter(change, size = 3, spec = {}) {
       peers[index].isUp = false;
       nodeReports.delete(`garage-storage-${index}`);
     },
-  });
-  return planStorage(
-    resource,
-    observationOf(resource, nodeObjects, { nodeReports, errors: new Map(), overview }),
-  );
+    plan(observed = {}, now = new Date()) {
+      const report = { nodeReports, errors: new Map(), overview };
+      return planStorage(
+        resource,
+        { ...observationOf(resource, nodeObjects, report), ...observed },
+        now,
+      );
+    },
+  };
 }
 
 export const scaleTo = ({ resource }, replicas: number) =>

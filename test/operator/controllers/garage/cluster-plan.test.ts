@@ -101,7 +101,7 @@ test('a new factor reaches no config, and a condition names it', () => {
       'garage.toml'
     ],
   ).toContain('replication_factor = 3');
-  expect(plannedCondition(plan, 'FeaturesSupported').message).toContain('factor migration');
+  expect(plannedCondition(plan, 'ReplicationFactorApplied').reason).toBe('MigrationRequired');
 });
 
 test('a gateway without a role is named, and so is a role without a gateway', () => {

@@ -1,95 +1,13 @@
-// These tests run a cluster's plans and actions against real Garage processes. The Kubernetes
-// objects are plain data here, and test/e2e/garage.test.ts has real pods.
 import { randomBytes } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { LOSS_ANNOTATION } from '../../../../crds/garage/index.js';
-import { reportBlocks } from '../../../../operator/controllers/garage/cluster/blocks.js';
-import { NODE_ID_ANNOTATION } from '../../../../operator/controllers/garage/cluster/members.js';
-import { planStorage } from '../../../../operator/controllers/garage/cluster/plan.js';
-import { queryNodes } from '../../../../operator/controllers/garage/cluster/report.js';
-import { cluster } from '../../../crds/garage/resources.js';
+import { blockStatusOf } from '../../../../operator/controllers/garage/cluster/blocks.js';
+import { queryWork } from '../../../../operator/controllers/garage/cluster/work.js';
 import { eventually } from '../../../support/eventually.js';
-import { type Garage, startGarage } from './real-garage.js';
-import { plannedCondition, observationOf, nodeObjectsOf } from './cluster-fixture.js';
-
-const running: Garage[] = [];
-afterEach(() => Promise.all(running.splice(0).map((garage) => garage.stop())));
-
-async function startCluster(replicas: number, spec: object) {
-  const resource = cluster({ ...spec, storage: { replicas } });
-  const nodeObjects = nodeObjectsOf(resource);
-  const garages: Garage[] = [];
-  let results = new Map();
-
-  async function boot(index: number) {
-    await garages[index]?.stop();
-    running.push((garages[index] = await startGarage(spec)));
-    nodeObjects[index].api = garages[index].api;
-    nodeObjects[index].pod.spec.containers[0].ports = [
-      { name: 'rpc', containerPort: garages[index].ports.rpc },
-    ];
-  }
-
-  async function pass() {
-    const report = await queryNodes(
-      new Map(nodeObjects.map(({ node, api }) => [node.metadata.name, api])),
-      resource.spec,
-    );
-    const plan = planStorage(resource, observationOf(resource, nodeObjects, report, results));
-    for (const [index, { inLayout, nodeId }] of plan.status.members.entries()) {
-      if (inLayout) nodeObjects[index].node.metadata.annotations[NODE_ID_ANNOTATION] = nodeId;
-    }
-    results = new Map();
-    for (const { id, run } of plan.actions) {
-      const outcome = Promise.resolve(run({ patch: async () => {} }));
-      results.set(
-        id,
-        await outcome.then(
-          (value) => ({ value }),
-          ({ message }) => ({ error: message }),
-        ),
-      );
-    }
-    return plan;
-  }
-
-  const until = (reason: string, type?: string) =>
-    eventually(async () => {
-      const plan = await pass();
-      expect(plannedCondition(plan, type)).toMatchObject({ reason });
-      return plan;
-    });
-  await Promise.all(nodeObjects.map((_, index) => boot(index)));
-  await until('Applied');
-  return { resource, nodeObjects, garages, boot, pass, until };
-}
-
-async function bucketWithKey({ api }: Garage) {
-  const { id: bucketId } = await api.post('CreateBucket', { globalAlias: 'images' });
-  const key = await api.post('CreateKey', { name: 'tester' });
-  await api.post('AllowBucketKey', {
-    bucketId,
-    accessKeyId: key.accessKeyId,
-    permissions: { read: true, write: true },
-  });
-  return key;
-}
-
-async function storeObjects(garage: Garage, key: object): Promise<string[]> {
-  // The objects are too large to be stored in the tables, and there are enough for each node to get
-  // some.
-  const objects = Array.from({ length: 24 }, () => randomBytes(8000).toString('hex'));
-  for (const [index, body] of objects.entries()) {
-    await eventually(async () =>
-      expect(await garage.s3(key, 'PUT', `/images/${index}`, body)).toMatchObject({
-        status: 200,
-      }),
-    );
-  }
-  return objects;
-}
+import { plannedCondition } from './cluster-fixture.js';
+import { bucketWithKey, startCluster, storeObjects } from './planned-cluster.js';
 
 test("three nodes connect, leave someone else's staged change alone, and replace a node whose loss is acknowledged", async () => {
   const { resource, nodeObjects, garages, boot, pass, until } = await startCluster(3, {
@@ -216,7 +134,10 @@ test('a follower never writes the layout', async () => {
 
 test('a block that is lost is counted and named, unless a node does not answer', async () => {
   const [garage] = (await startCluster(1, { replication: { factor: 1 } })).garages;
-  const report = (...others: string[]) => reportBlocks(garage.api, [garage.id, ...others]);
+  async function report(...others: string[]) {
+    const ids = [garage.id, ...others];
+    return blockStatusOf(await queryWork(garage.api, ids), ids);
+  }
   await garage.s3(
     await bucketWithKey(garage),
     'PUT',

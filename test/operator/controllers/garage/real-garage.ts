@@ -21,6 +21,11 @@ import { secretOf } from '../../../support/resources.js';
 export const TOKEN = 'admin-token-of-the-tests';
 export const RPC_SECRET = '5a'.repeat(32);
 
+/** With this as `layoutManagement`, no drain or proof waits for minutes. */
+export const SHORT_PAUSES = {
+  redundancyVerification: { quietPeriod: '2s', nodePause: '1s', remoteHoldDown: '20s' },
+};
+
 /** The Secret `access`, which lets handles send its entries to these admin APIs. */
 export function accessSecret(urls: string[], entries: Record<string, string> = { token: TOKEN }) {
   const annotations = { 'glance-operator/admin-endpoints': urls.join(',') };

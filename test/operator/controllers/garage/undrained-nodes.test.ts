@@ -68,7 +68,7 @@ test('a node that loses its role before its id is recorded still hands over its 
     }, 4);
   const handover = planWithoutRole(removal.status);
   expect(handover.status.members[3].departure).toBeUndefined();
-  expect(actionsOf(handover)).toContain('hand over blocks for layout 1');
+  expect(handover.status.storageDrain.phase).toBe('SyncingMetadata');
   // Without that removal, the node has never had a role, and need not wait.
   expect(planWithoutRole({}).status.members[3].departure).toBe('Undrained');
 });
