@@ -5,7 +5,7 @@
 import { chmod, copyFile, cp, mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inCheckout } from '../checkout.js';
-import { buildPulumi } from '../setup/pulumi.js';
+import { installPulumi } from '../setup/pulumi.js';
 import { run, step } from '../setup/step.js';
 
 const APP = 'opt/glance-operator';
@@ -16,7 +16,7 @@ export const BUILT_FOLDERS = ['crds', 'constructs', 'stacks', 'operator'].map((f
 
 /** Adds Pulumi's static binaries, for the architecture that `GOARCH` names. */
 export async function addPulumi(root: string): Promise<void> {
-  const built = await buildPulumi();
+  const built = await installPulumi();
   await mkdir(join(root, BIN), { recursive: true });
   for (const binary of ['pulumi', 'pulumi-resource-kubernetes']) {
     await copyFile(join(built, binary), join(root, BIN, binary));

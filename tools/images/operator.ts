@@ -2,7 +2,7 @@ import { cp, mkdir, readdir, readFile, realpath, symlink } from 'node:fs/promise
 import { dirname, join } from 'node:path';
 import { inCheckout } from '../checkout.js';
 import { condaTool } from '../setup/conda.js';
-import { buildPulumi } from '../setup/pulumi.js';
+import { installPulumi } from '../setup/pulumi.js';
 import { buildImage, type Image } from './image.js';
 import { debianLayer, filesLayer } from './layers.js';
 import {
@@ -13,7 +13,7 @@ import {
   NPM_FILES,
 } from './operator-files.js';
 
-const node = condaTool({ package: 'nodejs=24.16.0', commands: ['node'] });
+export const node = condaTool({ package: 'nodejs=24.16.0', commands: ['node'] });
 
 /** A test checks that the Dockerfile has the same values. */
 export const OPERATOR_IMAGE = {
@@ -23,14 +23,17 @@ export const OPERATOR_IMAGE = {
   command: ['run'],
 } as const;
 
-/** Builds the Dockerfile's image without Docker. Only Debian and Node come from other sources. */
+/**
+ * Assembles the same files as the Dockerfile does, in cached layers. After an edit this takes
+ * seconds, whereas `dockerfiles.ts` takes minutes.
+ */
 export async function operatorImage(): Promise<Image> {
   const { packages, ...config } = OPERATOR_IMAGE;
   const user = { name: 'nonroot', id: config.user };
   const layers = await Promise.all([
     debianLayer({ name: 'operator', packages, user }),
     nodeLayer(),
-    filesLayer('operator-pulumi', await buildPulumi(), addPulumi),
+    filesLayer('operator-pulumi', await installPulumi(), addPulumi),
     filesLayer('operator-dependencies', await contentsOf(NPM_FILES), addDependencies),
     filesLayer('operator-build', await contentsOf(await builtFiles()), addBuild),
   ]);
@@ -38,7 +41,7 @@ export async function operatorImage(): Promise<Image> {
   return buildImage({ name: 'glance-operator', tag: 'dev', layers, env, ...config });
 }
 
-async function nodeLayer(): Promise<string> {
+export async function nodeLayer(): Promise<string> {
   const prefix = dirname(await node.install());
   return filesLayer('operator-node', [prefix], async (root) => {
     // conda-forge's Node finds its libraries in ../lib.
@@ -57,7 +60,7 @@ async function nodeLayer(): Promise<string> {
   });
 }
 
-async function builtFiles(): Promise<string[]> {
+export async function builtFiles(): Promise<string[]> {
   const listings = BUILT_FOLDERS.map(async (folder) =>
     (await readdir(inCheckout(folder), { recursive: true })).map((name) => join(folder, name)),
   );
@@ -67,6 +70,6 @@ async function builtFiles(): Promise<string[]> {
     .sort();
 }
 
-function contentsOf(paths: readonly string[]): Promise<string[][]> {
+export function contentsOf(paths: readonly string[]): Promise<string[][]> {
   return Promise.all(paths.map(async (path) => [path, await readFile(inCheckout(path), 'utf8')]));
 }

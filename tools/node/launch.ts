@@ -8,7 +8,7 @@ import { pauseImage } from '../images/pause.js';
 import { condaTool } from '../setup/conda.js';
 import { virtualenv } from '../setup/python.js';
 import { useTools } from '../setup/tool.js';
-import { KUBERNETES_VERSION, useToolchain } from '../setup/toolchain.js';
+import { KUBERNETES_VERSION, SERVER_VERSION, useToolchain } from '../setup/toolchain.js';
 import { KUBECONFIG } from './addresses.js';
 import { isolate } from './isolate.js';
 import { ADMIN_ENV } from './neighbours/keystone.js';
@@ -41,6 +41,11 @@ export interface BootPlan extends Pick<NodeProps, 'command' | 'keystoneUrl'> {
 
 /** Runs a command on a new one-node cluster with real neighbours, and returns its exit status. */
 export async function runOnNode({ images, command, keystoneUrl }: NodeProps): Promise<number> {
+  if (SERVER_VERSION !== KUBERNETES_VERSION) {
+    throw new Error(
+      `The real node runs only Kubernetes ${KUBERNETES_VERSION}: unset KUBERNETES_VERSION.`,
+    );
+  }
   await checkMachine();
   await useToolchain();
   await useTools(...NODE_TOOLS);

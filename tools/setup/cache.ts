@@ -12,6 +12,12 @@ export function cacheRoot(): string {
   return caches ? resolve(caches, 'glance-operator') : join(homedir(), '.cache/glance-operator');
 }
 
+/** Returns the path that an entry has, or will have once it is complete. */
+export function entryOf(name: string, inputs: unknown): string {
+  const digest = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
+  return join(cacheRoot(), `${name}-${digest.slice(0, 12)}`);
+}
+
 /**
  * Returns the cache's folder for `name` and `inputs`, calling `fill` with an empty folder if there
  * is none yet. An entry appears whole or not at all.
@@ -21,8 +27,7 @@ export async function cached(
   inputs: unknown,
   fill: (folder: string) => Promise<void>,
 ): Promise<string> {
-  const digest = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
-  const entry = join(cacheRoot(), `${name}-${digest.slice(0, 12)}`);
+  const entry = entryOf(name, inputs);
   if (existsSync(entry)) return entry;
 
   return withLock(entry, async () => {

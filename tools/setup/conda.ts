@@ -3,6 +3,8 @@ import { cached } from './cache.js';
 import { run, step } from './step.js';
 import { which, type Tool } from './tool.js';
 
+const GET_MICROMAMBA = 'bash <(curl -L https://micro.mamba.pm/install.sh)';
+
 interface CondaToolProps extends Omit<Tool, 'install'> {
   /** This names a package of conda-forge and its exact version. */
   readonly package: `${string}=${string}`;
@@ -17,7 +19,7 @@ export function condaTool({ package: pin, ...tool }: CondaToolProps): Tool {
       const wanted = tool.version ? ` (${tool.version.atLeast} or later)` : '';
       throw new Error(
         `Missing ${tool.commands.join(', ')}${wanted}: add to PATH, or install micromamba ` +
-          '(https://mamba.readthedocs.io) and set-up will do the rest.',
+          `with \`${GET_MICROMAMBA}\` and set-up will do the rest.`,
       );
     }
     const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];

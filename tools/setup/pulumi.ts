@@ -1,14 +1,14 @@
+import { existsSync } from 'node:fs';
 import { copyFile, cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '../../crds/errors.js';
 import { inCheckout } from '../checkout.js';
-import { cached } from './cache.js';
+import { cached, entryOf } from './cache.js';
 import { go } from './go.js';
+import { CLI_VERSION, downloadPulumi, PROVIDER, PROVIDER_VERSION } from './pulumi-release.js';
 import { run, step } from './step.js';
 import { isOnPath, useTools, type Tool } from './tool.js';
 
-const CLI_VERSION = '3.245.0';
-const PROVIDER_VERSION = '4.25.0';
-const PROVIDER = 'pulumi-resource-kubernetes';
 const PROVIDER_MODULE = 'github.com/pulumi/pulumi-kubernetes/provider/v4';
 
 const MODULE = inCheckout('tools/setup/pulumi');
@@ -36,24 +36,37 @@ const HOW_TO_SKIP =
 const cli: Tool = {
   commands: ['pulumi'],
   version: { args: ['version'], atLeast: CLI_VERSION },
-  install: buildPulumi,
+  install: installPulumi,
 };
 
-const builtPlugins: Tool = { commands: ['pulumi-language-yaml', PROVIDER], install: buildPulumi };
+const plugins: Tool = { commands: ['pulumi-language-yaml', PROVIDER], install: installPulumi };
 const downloadedProvider: Tool = { commands: [PROVIDER], install: downloadProvider };
 
 /** Puts Pulumi and its Kubernetes provider on PATH. An official CLI brings its own YAML host. */
 export async function usePulumi(): Promise<void> {
   if (await isOnPath(cli)) await useTools(downloadedProvider);
-  else await useTools(cli, builtPlugins);
+  else await useTools(cli, plugins);
 }
 
-/** Builds the CLI, its YAML host and the provider, as static binaries, and returns their folder. */
-export async function buildPulumi(): Promise<string> {
+/**
+ * Returns a folder with the CLI, its YAML host and the provider, as static binaries. They are the
+ * released ones if those can be had, and are compiled otherwise.
+ */
+export async function installPulumi(): Promise<string> {
   const sources = await Promise.all(
     MODULE_FILES.map((file) => readFile(join(MODULE, file), 'utf8')),
   );
-  const entry = await cached('pulumi', [sources, GO_BUILD], async (cwd) => {
+  const inputs = [sources, GO_BUILD];
+  // A machine that had to compile them once would otherwise try the download at every command.
+  if (existsSync(entryOf('pulumi', inputs))) return buildPulumi(inputs);
+  return downloadPulumi().catch((error: unknown) => {
+    process.stderr.write(`Pulumi's released binaries cannot be had: ${messageOf(error)}\n`);
+    return buildPulumi(inputs);
+  });
+}
+
+async function buildPulumi(inputs: unknown): Promise<string> {
+  const entry = await cached('pulumi', inputs, async (cwd) => {
     process.stderr.write(`Pulumi has to be built from its Go modules, once. ${HOW_TO_SKIP}\n`);
     await useTools(go);
     await cp(MODULE, cwd, { recursive: true });
@@ -69,7 +82,7 @@ export async function buildPulumi(): Promise<string> {
   return join(entry, 'bin');
 }
 
-/** Builds a one-file program on libraries that Pulumi's build has pinned, and has mostly compiled. */
+/** Builds a one-file program on the libraries that Pulumi's build has pinned. */
 export async function buildWithPulumisModules(name: string, main: string): Promise<string> {
   const sources = await Promise.all(
     [main, join(MODULE, 'go.sum')].map((file) => readFile(file, 'utf8')),

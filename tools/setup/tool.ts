@@ -8,7 +8,12 @@ import { run } from './step.js';
 export interface Tool {
   readonly commands: readonly [string, ...string[]];
   /** `args` make the first command print its version, which must be `atLeast` or later. */
-  readonly version?: { readonly args: readonly string[]; readonly atLeast: string };
+  readonly version?: {
+    readonly args: readonly string[];
+    readonly atLeast: string;
+    /** Refuses later versions too, for tests of one that was chosen. */
+    readonly exact?: boolean;
+  };
   /** Returns a folder that holds the commands. */
   install(): Promise<string>;
 }
@@ -40,6 +45,7 @@ export async function isOnPath({ commands, version }: Tool): Promise<boolean> {
   if (!first || others.includes(undefined)) return false;
   if (!version) return true;
   const found = await versionOf(first, version.args).catch(() => '');
+  if (version.exact) return found === version.atLeast;
   return found.localeCompare(version.atLeast, 'en', { numeric: true }) >= 0;
 }
 
