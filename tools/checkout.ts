@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -14,4 +14,10 @@ export function inCheckout(...path: string[]): string {
 /** Returns the folder with other projects' files, such as their CRDs. It may not exist. */
 export function sharedDir(): string {
   return resolve(root, process.env.SHARED_DIR ?? '../shared');
+}
+
+/** Returns the version in the package.json of `folder`. The chart and the image share it. */
+export function packageVersion(folder = root): string {
+  const text = readFileSync(join(folder, 'package.json'), 'utf8');
+  return (JSON.parse(text) as { version: string }).version;
 }

@@ -41,10 +41,10 @@ export class OperatorAccess extends Construct {
         verbs: ['get', 'update'],
       })),
     ]);
-    this.#allowIn(namespace, `${OPERATOR}-state`, OWN_NAMESPACE_PERMISSIONS);
-    if (watchNamespace) this.#allowIn(watchNamespace, OPERATOR, confined);
+    this.#allowIn('State', namespace, `${OPERATOR}-state`, OWN_NAMESPACE_PERMISSIONS);
+    if (watchNamespace) this.#allowIn('Watched', watchNamespace, OPERATOR, confined);
     if (clustersNamespace) {
-      this.#allowIn(clustersNamespace, `${name}-clusters`, [
+      this.#allowIn('Clusters', clustersNamespace, `${name}-clusters`, [
         { kind: kinds.Secret, verbs: ['list', 'watch'] },
       ]);
     }
@@ -59,9 +59,14 @@ export class OperatorAccess extends Construct {
     new kplus.ClusterRoleBinding(role, 'Binding', { metadata, role }).addSubjects(this.account);
   }
 
-  #allowIn(namespace: string, name: string, permissions: readonly NamedPermission[]): void {
+  #allowIn(
+    id: string,
+    namespace: string,
+    name: string,
+    permissions: readonly NamedPermission[],
+  ): void {
     const metadata = { name, namespace, labels };
-    const role = new kplus.Role(this, name, { metadata });
+    const role = new kplus.Role(this, id, { metadata });
     for (const { verbs, ...resource } of grantsOf(permissions)) role.allow([...verbs], resource);
     new kplus.RoleBinding(role, 'Binding', { metadata, role }).addSubjects(this.account);
   }

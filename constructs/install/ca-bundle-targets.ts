@@ -2,9 +2,8 @@
  * Lists the objects into which the operator writes its CA bundle. The certificate rotator updates
  * them, and `OperatorAccess` grants it the right to do so.
  */
-import { definitionOf } from '../../crds/definition.js';
 import type { Family } from '../../crds/family.js';
-import { clusterKind, type Kind, kinds } from '../../crds/kinds.js';
+import { clusterKind, definitionName, type Kind, kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
 import type { WebhookClientConfig } from '../../crds/webhook-configurations.js';
 
@@ -35,12 +34,15 @@ export function caBundleTargetsOf(
   families: readonly Family[],
   installation: string,
 ): CaBundleTarget[] {
-  const definitions = families.flatMap(({ serves }) => serves).map((kind) => definitionOf(kind));
+  const converted = families
+    .flatMap(({ serves }) => serves)
+    .filter((kind) => kind.olderVersions?.length);
   return [
     ...CONFIGURATIONS.map((kind) => ({ kind, name: installation })),
-    ...definitions
-      .filter((definition) => clientConfigsIn(definition).length > 0)
-      .map(({ metadata }) => ({ kind: kinds.CustomResourceDefinition, name: metadata.name })),
+    ...converted.map((kind) => ({
+      kind: kinds.CustomResourceDefinition,
+      name: definitionName(kind),
+    })),
   ];
 }
 

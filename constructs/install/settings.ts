@@ -1,6 +1,7 @@
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { families } from '../../crds/families.js';
+import type { Family } from '../../crds/family.js';
 import { childOf, fieldOf } from '../../crds/schema/annotations.js';
 import { dnsName, flag, positive, text } from '../../crds/schema/fields.js';
 import * as k8s from '../../crds/schema/kubernetes.generated.js';
@@ -26,7 +27,7 @@ const adminTimeout = withRules(
 
 const configurable = families.filter(({ settings }) => settings);
 
-/** One schema for the construct's props, Pulumi's stack config and the flags of `manifests`. */
+/** One schema for the construct's props, the chart's values, Pulumi's config and `manifests`. */
 export const operatorSettings = z.object({
   image: text
     .regex(/^[a-z0-9][\w.:/@-]*$/i, 'must be an image, such as registry.example.com/operator:1.0')
@@ -68,6 +69,10 @@ export const operatorSettings = z.object({
 
 export type GlanceOperatorProps = Readonly<z.input<typeof operatorSettings>>;
 export type OperatorSettings = Readonly<z.output<typeof operatorSettings>>;
+
+export function familiesOf({ kinds }: Pick<OperatorSettings, 'kinds'>): Family[] {
+  return families.filter(({ name }) => kinds.includes(name));
+}
 
 export class SettingsError extends Error {
   constructor(readonly problems: readonly { readonly field: string; readonly message: string }[]) {

@@ -18,7 +18,7 @@ import {
 import type { OperatorSettings } from './settings.js';
 
 /** Each concurrent run needs memory for a Node worker, Pulumi's CLI and its provider. */
-const MEMORY_MIB = { operator: 512, run: 512 };
+export const MEMORY_MIB = { operator: 512, run: 512 };
 const DEFAULT_CONCURRENT_RUNS = 2;
 
 /** The operator's pods, their budget and their Services. */
@@ -103,9 +103,6 @@ function containerOf(settings: OperatorSettings): Container {
     periodSeconds,
     failureThreshold,
   });
-  const memoryLimit =
-    MEMORY_MIB.operator +
-    MEMORY_MIB.run * (settings.maxConcurrentReconciles ?? DEFAULT_CONCURRENT_RUNS);
   return {
     name: 'operator',
     image: settings.image,
@@ -123,7 +120,7 @@ function containerOf(settings: OperatorSettings): Container {
     lifecycle: { preStop: { exec: { command: ['sleep', '5'] } } },
     resources: userFragment<Container['resources']>(settings.resources) ?? {
       requests: { cpu: '100m', memory: `${MEMORY_MIB.operator}Mi` },
-      limits: { memory: canonicalQuantity(memoryLimit) },
+      limits: { memory: memoryLimit(settings.maxConcurrentReconciles) },
     },
     securityContext: {
       allowPrivilegeEscalation: false,
@@ -155,8 +152,9 @@ function settingsFiles({ settingsSecrets = {} }: OperatorSettings): SettingsFile
   });
 }
 
-/** Writes a quantity as the API server stores it, so that no tool reports a difference. */
-function canonicalQuantity(mebibytes: number): string {
+/** The quantity is written as the API server stores it, so that no tool reports a difference. */
+export function memoryLimit(runs = DEFAULT_CONCURRENT_RUNS): string {
+  const mebibytes = MEMORY_MIB.operator + MEMORY_MIB.run * runs;
   return mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`;
 }
 

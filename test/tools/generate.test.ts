@@ -5,11 +5,11 @@ import { expect, test } from '@jest/globals';
 import * as z from 'zod';
 import { families } from '../../crds/families.js';
 import { inCheckout } from '../../tools/checkout.js';
-import { generate, staleFiles } from '../../tools/generate/outputs.js';
+import { generate, generateAll, staleFiles } from '../../tools/generate/outputs.js';
 import { cases } from '../crds/glance/all-cases.js';
 import { glance } from '../crds/glance/cases.js';
 
-const files = generate(families);
+const files = generateAll();
 
 test('the committed files are current; if not, run `npm run generate`', () => {
   expect(staleFiles(inCheckout(), files)).toEqual([]);

@@ -3,7 +3,7 @@ import { metadata } from '../../crds/schema/metadata.js';
 import { defaultOf, toOpenApi, type Rewrite } from '../../crds/schema/openapi.js';
 
 /** Drops what only Kubernetes understands, and closes objects so that a misspelt field shows. */
-const forEditors: Rewrite = (node, field) => {
+export const forEditors: Rewrite = (node, field) => {
   const { format, ...rest } = node;
   const keywords = Object.entries(rest).filter(([key]) => !key.startsWith('x-kubernetes-'));
   const isClosed = node.type === 'object' && !node.additionalProperties;

@@ -1,16 +1,15 @@
 /**
- * The program behind `npm run generate`. It rewrites the CRDs, the editor schemas and the reference
- * pages, or with `--check` fails if one is stale.
+ * The program behind `npm run generate`. It rewrites the CRDs, the editor schemas, the reference
+ * pages and the Helm chart, or with `--check` fails if one is stale.
  */
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
-import { families } from '../../crds/families.js';
 import { inCheckout } from '../checkout.js';
-import { generate, staleFiles } from './outputs.js';
+import { generateAll, staleFiles } from './outputs.js';
 
 const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;
-const files = generate(families);
+const files = generateAll();
 const stale = staleFiles(inCheckout(), files);
 
 if (check && stale.length > 0) {
