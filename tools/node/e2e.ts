@@ -6,12 +6,14 @@ import { spawnSync } from 'node:child_process';
 import { inCheckout } from '../checkout.js';
 import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
+import { guideImages } from '../images/guide.js';
 import type { Image } from '../images/image.js';
 import { operatorImage } from '../images/operator.js';
 import { busyboxImage } from '../images/pause.js';
 import { servicesImage } from '../images/services.js';
 import { siteImages } from '../images/site.js';
 import { prependToPath, useTools } from '../setup/tool.js';
+import { helm } from '../setup/toolchain.js';
 import { enterScript } from './isolate.js';
 import { runOnNode, type NodeProps } from './launch.js';
 import { setUpTraefik } from './neighbours/traefik.js';
@@ -47,6 +49,7 @@ const IMAGES: Readonly<Record<string, ImageBuilder>> = {
   operator: operatorImage,
   site: siteImages,
   services: servicesImage,
+  guide: guideImages,
   ...Object.fromEntries(RELEASES.map((release) => [release, () => glanceImage(release)])),
 };
 
@@ -72,7 +75,7 @@ function runSlowTests(): number {
 
 if (args.includes('--all')) await checkOptionalServers();
 if (!isShort) {
-  await useTools(rcloneTool);
+  await useTools(rcloneTool, helm);
   await setUpTraefik();
 }
 if (!isShort && !enterScript() && imageNames.includes(DEFAULT_RELEASE)) await installPlainGlance();
