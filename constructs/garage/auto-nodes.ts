@@ -4,6 +4,7 @@ import {
   type GarageClusterSpec,
   type GarageNodeResource,
   type GarageNodeSpec,
+  hasTiers,
   isAuto,
   NODE,
   type Tier,
@@ -25,7 +26,7 @@ export const TIERS = ['storage', 'gateway'] as const;
  */
 export function autoNodesOf(cluster: GarageClusterResource): GarageNodeResource[] {
   const { spec } = cluster;
-  return TIERS.filter((tier) => spec.storage && isAuto(spec, tier)).flatMap((tier) =>
+  return TIERS.filter((tier) => hasTiers(spec) && isAuto(spec, tier)).flatMap((tier) =>
     Array.from({ length: spec[tier]?.replicas ?? 0 }, (_, ordinal) =>
       autoNodeOf(cluster, tier, ordinal),
     ),

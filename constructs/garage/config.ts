@@ -20,6 +20,7 @@ import { sha256 } from '../config/hash.js';
 import { discoverySettings } from './discovery.js';
 import { durabilityOf } from './durability.js';
 import { type ClusterProps, metadataOf, regionOf, webDomainOf } from './names.js';
+import { advertisedAddressOf } from './public-address.js';
 import { disksOfNode } from './volumes.js';
 
 export const CONFIG_FILE = 'garage.toml';
@@ -54,7 +55,7 @@ export function garageToml(
     allow_world_readable_secrets: spec.security?.allowInsecureSecretPermissions,
     allow_punycode: spec.security?.allowPunycode,
     ...storeSettings(spec),
-    ...rpcSettings(spec, node?.spec.network?.rpcPublicAddr),
+    ...rpcSettings(spec, advertisedAddressOf(cluster, node)),
     ...apiSettings(cluster),
     ...discoverySettings({ cluster, node }, consulToken),
   });
@@ -87,15 +88,18 @@ function storeSettings({ database, blocks = {} }: GarageClusterSpec): object {
 
 function rpcSettings(spec: GarageClusterSpec, publicAddress: string | undefined): object {
   const network = { ...spec.network };
+  const joined = spec.connectTo?.bootstrapPeers;
   const millis = (text?: string) => text && Math.round(durationToMillis(text));
   return {
     rpc_bind_addr: bindAddressOf(portsOf(spec).rpc, network.rpcBindAddress),
-    rpc_public_addr: unlessEmpty(publicAddress) ?? unlessEmpty(network.rpcPublicAddr),
+    rpc_public_addr: publicAddress,
     rpc_public_addr_subnet: unlessEmpty(network.rpcPublicAddrSubnet),
     rpc_bind_outgoing: network.rpcBindOutgoing,
     rpc_ping_timeout_msec: millis(network.rpcPingTimeout),
     rpc_timeout_msec: millis(network.rpcTimeout),
-    bootstrap_peers: network.bootstrapPeers,
+    bootstrap_peers: joined
+      ? [...(network.bootstrapPeers ?? []), ...joined]
+      : network.bootstrapPeers,
   };
 }
 

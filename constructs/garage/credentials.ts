@@ -16,7 +16,7 @@ export const SECRET_KEYS = {
   GARAGE_METRICS_TOKEN: 'metrics-token',
 } as const;
 
-interface SecretKeyRef {
+export interface SecretKeyRef {
   readonly name?: string;
   readonly key: string;
 }
@@ -44,8 +44,21 @@ export function derive(hexSecret: string, purpose: string): string {
   return createHmac('sha256', Buffer.from(hexSecret, 'hex')).update(purpose).digest('hex');
 }
 
-export function rpcSecretRefOf({ metadata, spec }: GarageClusterResource): Required<SecretKeyRef> {
-  const name = `${metadata.name}-rpc-secret${spec.network?.rpcSecretRef ? '-snapshot' : ''}`;
+export function derivedAdminToken(rpcSecret: string): string {
+  return derive(rpcSecret, 'admin-token');
+}
+
+export function suppliedRpcSecretOf({ spec }: GarageClusterResource): SecretKeyRef | undefined {
+  return spec.connectTo?.rpcSecretRef ?? spec.network?.rpcSecretRef;
+}
+
+/** A cluster with `connectTo` never generates an RPC secret, as it needs that of the other one. */
+function copiesRpcSecret({ spec }: GarageClusterResource): boolean {
+  return Boolean(spec.connectTo ?? spec.network?.rpcSecretRef);
+}
+
+export function rpcSecretRefOf(cluster: GarageClusterResource): Required<SecretKeyRef> {
+  const name = `${cluster.metadata.name}-rpc-secret${copiesRpcSecret(cluster) ? '-snapshot' : ''}`;
   return { name, key: SECRET_KEYS.GARAGE_RPC_SECRET };
 }
 
@@ -67,7 +80,7 @@ export class RpcSecret extends k8s.KubeSecret {
     const { name, key } = rpcSecretRefOf(cluster);
     // The copy of a supplied secret is deleted, or it would override the secret that is supplied to
     // a later cluster of the same name.
-    const annotations = cluster.spec.network?.rpcSecretRef ? DELETED_BY_OPERATOR : OUTLIVES_OWNER;
+    const annotations = copiesRpcSecret(cluster) ? DELETED_BY_OPERATOR : OUTLIVES_OWNER;
     super(scope, id, {
       metadata: { ...metadataOf(cluster), name, annotations },
       ...opaque({ [key]: rpcSecret }),
@@ -116,7 +129,7 @@ export class GarageCredentials extends k8s.KubeSecret {
       [SECRET_KEYS.GARAGE_RPC_SECRET]: rpcSecret,
       [SECRET_KEYS.GARAGE_ADMIN_TOKEN]: admin
         ? readToken(sources, admin)
-        : derive(rpcSecret, 'admin-token'),
+        : derivedAdminToken(rpcSecret),
       ...(metrics && { [SECRET_KEYS.GARAGE_METRICS_TOKEN]: readToken(sources, metrics) }),
       ...consulEntriesOf(cluster, sources),
     };

@@ -8,6 +8,8 @@ import { GarageConfig, hasOwnConfig } from './config.js';
 import { needsConsulToken } from './discovery.js';
 import type { ClusterProps } from './names.js';
 import { extrasProblem } from './pod-fields.js';
+import { endpointOf } from './public-address.js';
+import { NodeRpcService } from './public-endpoint.js';
 import { GarageSecretConfig } from './secret-config.js';
 import { GarageMonitor, GarageServices } from './services.js';
 import { GarageWorkload, type GarageWorkloadProps } from './workload.js';
@@ -65,6 +67,8 @@ export class GarageNode extends Construct {
       throw new InputError('Invalid', input, `can have no pod: ${problem}`);
     }
     const workload = new GarageWorkload(this, 'Workload', props);
+    const endpoint = props.node.spec.publicEndpoint && endpointOf(props.cluster, props.node);
+    if (endpoint) new NodeRpcService(this, 'Rpc', { ...props, endpoint });
     if (hasOwnConfig(props.cluster, props.node)) {
       workload.node.addDependency(new GarageConfig(this, 'Config', props));
     }

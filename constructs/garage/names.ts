@@ -7,6 +7,7 @@ import {
   DEFAULT_REGION,
   type GarageClusterResource,
   type GarageNodeResource,
+  isEdgeGateway,
   NODE_LABEL,
   portsOf,
   type Tier,
@@ -78,17 +79,20 @@ export function adminServiceSuffixOf({ spec }: GarageClusterResource): string {
   return (spec.network?.service?.type ?? 'ClusterIP') === 'ClusterIP' ? '' : '-admin';
 }
 
+/** An edge gateway has APIs of its own, whatever it connects to. */
+function handleEndpointOf({ spec }: GarageClusterResource): string | undefined {
+  return isEdgeGateway(spec) ? undefined : spec.connectTo?.adminApiEndpoint;
+}
+
 export function adminUrlOf(cluster: GarageClusterResource, domain?: string): string {
   const host = hostOf(cluster, domain, adminServiceSuffixOf(cluster));
-  return (
-    cluster.spec.connectTo?.adminApiEndpoint ?? `http://${host}:${portsOf(cluster.spec).admin}`
-  );
+  return handleEndpointOf(cluster) ?? `http://${host}:${portsOf(cluster.spec).admin}`;
 }
 
 /** A handle's S3 API is taken to be on the host of its admin API. */
 export function s3UrlOf(cluster: GarageClusterResource, domain?: string): URL {
   const port = String(portsOf(cluster.spec).s3);
-  const base = cluster.spec.connectTo?.adminApiEndpoint ?? `http://${hostOf(cluster, domain)}`;
+  const base = handleEndpointOf(cluster) ?? `http://${hostOf(cluster, domain)}`;
   return Object.assign(new URL('/', base), { port });
 }
 

@@ -19,10 +19,12 @@ import {
   readToken,
   RpcSecret,
   rpcSecretRefOf,
+  suppliedRpcSecretOf,
 } from './credentials.js';
 import { CONSUL_KEYS } from './discovery.js';
 import { GarageCluster, GarageNode, hasWorkload } from './garage.js';
 import { namespaceOf, websiteUrlOf } from './names.js';
+import { publicAddressesOf, PublicServices } from './public-endpoint.js';
 import {
   generatedCredentials,
   importedCredentials,
@@ -76,26 +78,54 @@ function find(
   return found && [undefined, '', namespaceOf(found)].includes(ref.namespace) ? found : undefined;
 }
 
-function clusterOf({ spec }: Resource<{ clusterRef: crds.Ref }>, context: RenderContext): Cluster {
+type Dependent = Resource<{ clusterRef: crds.Ref }>;
+
+function namedClusterOf({ spec }: Dependent, context: RenderContext): Cluster {
   const cluster = find(crds.CLUSTER, spec.clusterRef, context) as Cluster | undefined;
   const { name } = spec.clusterRef;
   if (!cluster)
     throw new InputError('MissingObject', { kind: crds.CLUSTER.kind, name }, 'not found');
+  return cluster;
+}
+
+/** Follows `connectTo.clusterRef`, if the files hold its target. */
+function targetOf(cluster: Cluster, context: RenderContext): Cluster {
   const inner = cluster.spec.connectTo?.clusterRef;
   return (find(crds.CLUSTER, inner, context) as Cluster | undefined) ?? cluster;
 }
 
+function clusterOf(resource: Dependent, context: RenderContext): Cluster {
+  return targetOf(namedClusterOf(resource, context), context);
+}
+
+/** Only the addresses of node ports are known without a cluster. */
+function withPublicAddresses(cluster: Cluster, nodes: crds.GarageNodeResource[]): Cluster {
+  const publicAddresses = publicAddressesOf({ cluster, nodes });
+  return { ...cluster, status: { observedGeneration: -1, ...cluster.status, publicAddresses } };
+}
+
+/** Returns the nodes of the `Auto` tiers, and those that the files add. */
+function nodesOf(cluster: Cluster, { resources }: RenderContext): crds.GarageNodeResource[] {
+  const written = (resources as crds.GarageNodeResource[]).filter(
+    ({ kind, spec }) => kind === crds.NODE.kind && spec.clusterRef.name === cluster.metadata.name,
+  );
+  const nodes = [...autoNodesOf(cluster), ...written];
+  return [...new Map(nodes.map((node) => [node.metadata.name, node])).values()];
+}
+
 /** Returns `undefined` if the operator would generate a random RPC secret. */
 function rpcSecretOf(cluster: Cluster, sources: Sources): string | undefined {
-  const supplied = cluster.spec.connectTo?.rpcSecretRef ?? cluster.spec.network?.rpcSecretRef;
+  const supplied = suppliedRpcSecretOf(cluster);
   if (supplied) return readRpcSecret(sources, supplied);
   const stored = rpcSecretRefOf(cluster);
   return sources.secrets?.[stored.name] && readRpcSecret(sources, stored);
 }
 
 /** Returns what a node takes from the cluster's credentials. */
-function renderSecrets(scope: Construct, cluster: Cluster, sources: Sources) {
-  const rpcSecret = rpcSecretOf(cluster, sources);
+function renderSecrets(scope: Construct, cluster: Cluster, context: RenderContext) {
+  const { sources } = context;
+  const rpcSecret =
+    rpcSecretOf(cluster, sources) ?? rpcSecretOf(targetOf(cluster, context), sources);
   if (!rpcSecret) return { credentialsSecretName: credentialsBaseName(cluster) };
   new RpcSecret(scope, 'RpcSecret', { cluster, rpcSecret });
   const { name } = new GarageCredentials(scope, 'Credentials', { cluster, rpcSecret, sources });
@@ -107,9 +137,12 @@ function renderSecrets(scope: Construct, cluster: Cluster, sources: Sources) {
 
 const clusterRenderer = renderer<Cluster>(
   crds.CLUSTER,
-  (scope, cluster, { sources }) => {
-    if (!cluster.spec.storage) return;
-    const credentials = renderSecrets(scope, cluster, sources);
+  (scope, resource, context) => {
+    if (!crds.hasTiers(resource.spec)) return;
+    const nodes = nodesOf(resource, context);
+    const cluster = withPublicAddresses(resource, nodes);
+    const credentials = renderSecrets(scope, cluster, context);
+    new PublicServices(scope, 'Public', { cluster, nodes });
     new GarageCluster(scope, 'Cluster', { cluster });
     for (const node of autoNodesOf(cluster)) {
       new GarageNode(scope, node.metadata.name, { cluster, node, ...credentials });
@@ -125,8 +158,9 @@ const clusterRenderer = renderer<Cluster>(
 
 const nodeRenderer = renderer<crds.GarageNodeResource>(crds.NODE, (scope, node, context) => {
   if (!hasWorkload(node)) return;
-  const cluster = clusterOf(node, context);
-  const credentials = renderSecrets(scratchChart(), cluster, context.sources);
+  const parent = namedClusterOf(node, context);
+  const cluster = withPublicAddresses(parent, nodesOf(parent, context));
+  const credentials = renderSecrets(scratchChart(), cluster, context);
   new GarageNode(scope, 'Node', { cluster, node, ...credentials });
 });
 
@@ -168,7 +202,13 @@ function renderKey(scope: Construct, key: Key, context: RenderContext, fallback?
   const name = named ? crds.aliasOf(named) : only?.globalAlias;
   const websiteUrl = name && named?.spec.website?.enabled ? websiteUrlOf(cluster, name) : undefined;
   const bucket = others.length === 0 ? { name, websiteUrl } : undefined;
-  new KeySecret(scope, 'Secret', { key, cluster, credentials, bucket });
+  const front = namedClusterOf(key, context);
+  new KeySecret(scope, 'Secret', {
+    key,
+    cluster: crds.isEdgeGateway(front.spec) ? front : cluster,
+    credentials,
+    bucket,
+  });
 }
 
 const keyRenderer: Renderer<Key> = {

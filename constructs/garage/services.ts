@@ -23,7 +23,7 @@ const SUFFIXES = { storage: '', gateway: '-gateway' } as const;
 
 /** The Service that clients of a website should use. */
 export function frontServiceOf({ metadata, spec }: GarageClusterResource): string {
-  return metadata.name + SUFFIXES[spec.gateway ? 'gateway' : 'storage'];
+  return metadata.name + SUFFIXES[spec.gateway && spec.storage ? 'gateway' : 'storage'];
 }
 
 /** A cluster's Services and disruption budgets. */
@@ -34,7 +34,8 @@ export class GarageServices extends Construct {
     const selector = (tier?: Tier) => selectorOf(cluster.metadata.name, tier);
     const serving = (tier: Tier) => ({ ...selector(tier), [SERVING_LABEL]: 'true' });
     const { labels, annotations, ...exposure } = { ...cluster.spec.network?.service };
-    const metadata = metadataOf(cluster, '', 'storage');
+    const mainTier = cluster.spec.storage ? 'storage' : 'gateway';
+    const metadata = metadataOf(cluster, '', mainTier);
     const { admin, ...publicApis } = apis;
     const adminSuffix = adminServiceSuffixOf(cluster);
 
@@ -48,21 +49,21 @@ export class GarageServices extends Construct {
       spec: {
         type: 'ClusterIP',
         ...exposure,
-        selector: serving('storage'),
+        selector: serving(mainTier),
         ports: servicePorts(adminSuffix ? publicApis : apis),
-        publishNotReadyAddresses: true,
+        publishNotReadyAddresses: mainTier === 'storage',
       } satisfies ServiceSpec,
     });
     if (adminSuffix) {
       new Unstructured(this, 'Admin', {
         kind: kinds.Service,
         metadata: {
-          ...metadataOf(cluster, adminSuffix, 'storage'),
+          ...metadataOf(cluster, adminSuffix, mainTier),
           annotations: DELETED_BY_OPERATOR,
         },
         spec: {
           type: 'ClusterIP',
-          selector: serving('storage'),
+          selector: serving(mainTier),
           ports: servicePorts({ admin }),
           publishNotReadyAddresses: true,
         } satisfies ServiceSpec,
@@ -76,11 +77,14 @@ export class GarageServices extends Construct {
       spec: {
         clusterIP: 'None',
         selector: selector(),
-        ports: servicePorts({ rpc }),
+        // Behind a shared public Service, each pod has another name for this port.
+        ports: servicePorts({ rpc }).map((port) =>
+          cluster.spec.publicEndpoint ? { ...port, targetPort: rpc } : port,
+        ),
         publishNotReadyAddresses: true,
       } satisfies ServiceSpec,
     });
-    if (cluster.spec.gateway) {
+    if (cluster.spec.gateway && cluster.spec.storage) {
       new Unstructured(this, 'Gateway', {
         kind: kinds.Service,
         metadata: {

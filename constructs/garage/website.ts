@@ -7,6 +7,7 @@ import {
   aliasOf,
   DEFAULT_PORTS,
   type GarageBucketResource,
+  hasTiers,
   portsOf,
 } from '../../crds/garage/index.js';
 import { kinds } from '../../crds/kinds.js';
@@ -40,7 +41,7 @@ function backendOf({ bucket, cluster }: WebsiteExposureProps) {
 export function exposureProblem(props: WebsiteExposureProps): string | undefined {
   const { bucket, cluster } = props;
   const { ingress, backendRef } = bucket.spec.websiteExposure ?? {};
-  if (!backendRef && !(cluster.spec.storage && portsOf(cluster.spec).web)) {
+  if (!backendRef && !(hasTiers(cluster.spec) && portsOf(cluster.spec).web)) {
     return `GarageCluster "${cluster.metadata.name}" has no Service for websites; set websiteExposure.backendRef`;
   }
   if (!ingress) return undefined;

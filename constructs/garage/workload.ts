@@ -29,6 +29,7 @@ import {
 } from './names.js';
 import { podFieldsOf } from './pod-fields.js';
 import { poolLabelsOf } from './pool-nodes.js';
+import { rpcPortNameOf } from './public-address.js';
 import type { SecretConfigProps } from './secret-config.js';
 import { defaultSecurityOf } from './security.js';
 import { claimTemplateOf, disksOfNode, isTemplated } from './volumes.js';
@@ -151,7 +152,7 @@ function containerOf(props: GarageWorkloadProps, fields: PodFields): Container {
     command: ['/garage', 'server'],
     ports: Object.entries<number>({ ...portsOf(cluster.spec) }).map(
       ([name, containerPort]): Manifest<k8s.ContainerPort> => ({
-        name,
+        name: name === 'rpc' ? rpcPortNameOf(cluster, node) : name,
         containerPort,
       }),
     ),

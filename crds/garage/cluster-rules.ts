@@ -28,6 +28,29 @@ function* checkConnectTo({ connectTo, gateway, network }: Spec): Iterable<FieldI
   }
 }
 
+function* warnOfSiteMistakes(spec: Spec): Iterable<FieldIssue> {
+  const { connectTo, gateway, network, remoteClusters = [], zone } = spec;
+  if (connectTo && remoteClusters.length > 0)
+    yield warning(
+      ['remoteClusters'],
+      'has no effect with connectTo, which names the one other site',
+    );
+  const own = remoteClusters.findIndex((remote) => remote.zone === zone);
+  if (own >= 0 && remoteClusters.every((remote) => remote.zone === zone))
+    yield warning(['remoteClusters', own, 'zone'], "is this site's own, so no other site is named");
+  const ways = [
+    connectTo?.clusterRef,
+    connectTo?.adminApiEndpoint,
+    connectTo?.bootstrapPeers?.length,
+    network?.bootstrapPeers?.length,
+  ];
+  if (connectTo && gateway && !ways.some(Boolean))
+    yield warning(
+      ['connectTo'],
+      'names no clusterRef, adminApiEndpoint or bootstrapPeers to connect to',
+    );
+}
+
 function* checkVolumes(spec: Spec): Iterable<FieldIssue> {
   for (const tier of ['storage', 'gateway'] as const) {
     if (spec[tier]?.metadata?.paths?.length) {
@@ -125,6 +148,7 @@ export const clusterRules: readonly Rule<Spec>[] = [
     check,
   })),
   { check: warnOfDiscovery },
+  { check: warnOfSiteMistakes },
   ...[checkUpdate, checkVolumeUpdate].map((check): Rule<Spec> => ({
     check: (self, { previous }) => (previous ? check(self, previous) : []),
   })),

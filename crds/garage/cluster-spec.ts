@@ -5,11 +5,11 @@ import { labels } from '../schema/metadata.js';
 import { discovery } from './discovery.js';
 import { clusterRef, optional, secretKeyRef } from './fields.js';
 import { MAX_REPLICAS, MAX_TAGS } from './identity.js';
-import { unsupported, publicEndpoint, remoteCluster } from './unsupported-fields.js';
 import { redundancyVerification } from './verification.js';
 import * as pods from './pods.js';
 import { nodeLocalPools } from './pools.js';
 import { settings } from './settings.js';
+import { publicEndpoint, remoteClusters } from './sites.js';
 import { tierVolume } from './volumes.js';
 
 const layoutPolicy = z.enum(['Auto', 'Manual']);
@@ -56,8 +56,11 @@ const connectTo = z.object({
     secretKeyRef,
     'Its token. The Secret must list that URL in its annotation `glance-operator/admin-endpoints`.',
   ),
-  rpcSecretRef: optional(secretKeyRef, 'The RPC secret, from which keys are then derived.'),
-  bootstrapPeers: unsupported(z.array(text)),
+  rpcSecretRef: optional(
+    secretKeyRef,
+    'The RPC secret, which gateways need and keys are derived from.',
+  ),
+  bootstrapPeers: optional(z.array(text), 'Nodes that the gateways connect to, as `id@host:port`.'),
 });
 
 const relabeling = z.object({
@@ -89,7 +92,7 @@ const layoutManagement = z.object({
   minNodesHealthy: optional(int64.min(0), 'Nodes that must be up for the layout to change.'),
   siteRole: optional(
     z.enum(['Writer', 'Follower']),
-    'The operator never writes the layout of a `Follower`.',
+    'A `Writer` applies the layouts of all sites, and a `Follower` never writes one. If unset, the sites elect one.',
   ),
   drain: optional(drain, 'When a storage node may leave.'),
   redundancyVerification: optional(
@@ -102,14 +105,17 @@ const layoutManagement = z.object({
 export const clusterFields = {
   ...pods.imageFields,
   imagePullPolicy: pods.pullPolicy.default('IfNotPresent').describe('When the image is pulled.'),
-  connectTo: optional(connectTo, 'Alone, it makes this a handle on a Garage that runs elsewhere.'),
+  connectTo: optional(
+    connectTo,
+    'A Garage that runs elsewhere. Alone it makes this a handle, and with `gateway` an edge gateway.',
+  ),
   layoutPolicy: layoutPolicy
     .default('Auto')
     .describe('With `Manual` you write the GarageNodes. There is no way back.'),
   layoutManagement: optional(layoutManagement, 'When the layout may change.'),
   deletionPolicy: optional(
     z.enum(['Destroy', 'Drain']),
-    '`Drain` is not supported yet, and holds the deletion until this is `Destroy`.',
+    'With `Drain`, the nodes leave the layout before they stop. It is the default of an edge gateway.',
   ),
   zone: optional(text, 'The zone of the nodes; `default` if unset.'),
   zoneFrom: optional(pods.zoneFrom, 'Takes the zone from Kubernetes, with `zone` as a fallback.'),
@@ -119,8 +125,11 @@ export const clusterFields = {
   monitoring: optional(monitoring, 'Scraping by the Prometheus operator.'),
   maintenance: optional(pods.maintenance, 'For work by hand.'),
   discovery: optional(discovery, 'How Garage finds nodes that the operator does not connect.'),
-  publicEndpoint: unsupported(publicEndpoint),
-  remoteClusters: unsupported(z.array(remoteCluster)),
+  publicEndpoint: optional(
+    publicEndpoint,
+    'Gives each node an address that other sites can reach.',
+  ),
+  remoteClusters: optional(remoteClusters, 'The other sites that share this layout.'),
 };
 
 export const clusterSpec = z.object({

@@ -7,6 +7,7 @@ import { lastOperation } from './last-operation.js';
 import { poolStatusFields } from './pools.js';
 import { factorMigration } from './migration-status.js';
 import { redundancy } from './redundancy-status.js';
+import { siteStatusFields } from './sites.js';
 
 const disk = z.object({
   total: optional(quantity, 'Its size.'),
@@ -185,6 +186,7 @@ export const clusterStatus = z.object({
     factorMigration,
     'The current or last change of the replication factor.',
   ),
+  ...siteStatusFields,
   members: optional(z.array(member), 'One entry for each GarageNode.'),
 });
 

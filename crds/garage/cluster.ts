@@ -8,13 +8,14 @@ import { clusterStatus, type GarageClusterStatus } from './cluster-status.js';
 import { clusterV1beta1 } from './cluster-v1beta1.js';
 import { column, nameFits, namespaceLocal, PHASE_COLUMN } from './fields.js';
 import { CLUSTER, MAX_CLUSTER_NAME, MAX_NODE_NAME } from './identity.js';
+import { hasTiers } from './sites.js';
 import { unsupportedInCluster, warnOfUnsupported } from './unsupported.js';
 
 export type GarageClusterResource = Resource<GarageClusterSpec, GarageClusterStatus>;
 
 /** A cluster name of the maximum length leaves room for an ordinal of two digits only. */
 function* nodeNamesFit({ metadata, spec }: GarageClusterResource): Iterable<FieldIssue> {
-  if (!spec.storage || metadata.name.length > MAX_CLUSTER_NAME) return;
+  if (!hasTiers(spec) || metadata.name.length > MAX_CLUSTER_NAME) return;
   for (const tier of ['storage', 'gateway'] as const) {
     const last = `${metadata.name}-${tier}-${(spec[tier]?.replicas ?? 0) - 1}`;
     if (last.length <= MAX_NODE_NAME || !isAuto(spec, tier)) continue;
@@ -41,7 +42,7 @@ export const garageClusterKind = defineKind<GarageClusterResource>({
   },
   olderVersions: [clusterV1beta1],
   rules: [
-    nameFits(MAX_CLUSTER_NAME, ({ spec }) => spec.storage !== undefined),
+    nameFits(MAX_CLUSTER_NAME, ({ spec }) => hasTiers(spec)),
     { check: nodeNamesFit },
     warnOfRefusedAnnotations,
     namespaceLocal('connectTo', 'clusterRef'),

@@ -18,7 +18,7 @@ export const OWNS = {
     kinds.ServiceMonitor,
     NODE,
   ],
-  node: [kinds.Secret, kinds.ConfigMap, kinds.StatefulSet],
+  node: [kinds.Secret, kinds.ConfigMap, kinds.Service, kinds.StatefulSet],
   bucket: [kinds.Ingress, kinds.HTTPRoute],
   key: [kinds.Secret],
   token: [kinds.Secret],

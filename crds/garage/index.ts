@@ -92,10 +92,19 @@ export { ADMIN_ENDPOINTS_ANNOTATION, IMPORTABLE_ANNOTATION } from './secret-cons
 export { formatSelector } from './selectors.js';
 export { portsOf } from './settings.js';
 export {
+  DEFAULT_NODE_PORT,
+  endpointIssuesOf,
+  hasTiers,
   isEdgeGateway,
+  isFederated,
+  type PublicEndpoint,
+  type RemoteCluster,
+  remoteSitesOf,
+  sharesLayout,
+} from './sites.js';
+export {
   type UnsupportedFeature,
   unsupportedInCluster,
-  unsupportedInNode,
   unsupportedMessage,
 } from './unsupported.js';
 export type { Evidence } from './verification.js';

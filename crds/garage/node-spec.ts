@@ -6,7 +6,7 @@ import { optional } from './fields.js';
 import { DEFAULT_PORTS, MAX_DISKS, MAX_TAGS } from './identity.js';
 import * as pods from './pods.js';
 import { poolNodeFields } from './pools.js';
-import { publicEndpoint, unsupported } from './unsupported-fields.js';
+import { publicEndpoint } from './sites.js';
 import { nodeVolume } from './volumes.js';
 
 const storage = z.object({
@@ -19,7 +19,10 @@ const storage = z.object({
 const external = z.object({
   address: nonEmpty.describe('Its host name or IP address.'),
   port: port.default(DEFAULT_PORTS.rpc).describe('Its RPC port.'),
-  remoteClusterRef: unsupported(fields.clusterRef),
+  remoteClusterRef: optional(
+    fields.clusterRef,
+    'The entry of `remoteClusters` whose site runs it, if its zone does not say so.',
+  ),
 });
 
 const capacity = fields.checked(
@@ -50,7 +53,10 @@ export const nodeSpec = z.object({
   logging: optional(pods.logging, "Overrides the cluster's."),
   maintenance: optional(pods.maintenance, 'For work by hand.'),
   ...poolNodeFields,
-  publicEndpoint: unsupported(publicEndpoint),
+  publicEndpoint: optional(
+    publicEndpoint,
+    "Gives it the Service `<name>-rpc`, in place of the cluster's endpoint.",
+  ),
 });
 
 export type GarageNodeSpec = z.output<typeof nodeSpec>;

@@ -12,7 +12,6 @@ import { optional } from './fields.js';
 import { MAX_NODE_NAME, NODE } from './identity.js';
 import { lastOperation } from './last-operation.js';
 import { type GarageNodeSpec, nodeSpec } from './node-spec.js';
-import { unsupportedInNode, warnOfUnsupported } from './unsupported.js';
 import { unsafeChanges, unsafeDiskChanges } from './volumes.js';
 
 const nodeStatus = z.object({
@@ -110,6 +109,5 @@ export const garageNodeKind = defineKind<GarageNodeResource>({
     fields.nameFits(MAX_NODE_NAME, ({ spec }) => !spec.external),
     warnOfRefusedAnnotations,
     fields.namespaceLocal('clusterRef'),
-    warnOfUnsupported(unsupportedInNode),
   ],
 });

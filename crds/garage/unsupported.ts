@@ -6,7 +6,6 @@ import type { Resource } from '../object.js';
 import type { Path } from '../schema/path.js';
 import { warning, type Rule } from '../schema/rules.js';
 import type { GarageClusterSpec } from './cluster-spec.js';
-import type { GarageNodeSpec } from './node-spec.js';
 
 /** Something that a resource asks for, and that the operator cannot do yet. */
 export interface UnsupportedFeature {
@@ -18,29 +17,8 @@ export interface UnsupportedFeature {
 
 type Row = readonly [requested: unknown, field: string, feature: string, outcome?: string];
 
-export function isEdgeGateway({ gateway, connectTo, storage }: GarageClusterSpec): boolean {
-  return Boolean(gateway && connectTo && !storage);
-}
-
 export function unsupportedInCluster({ spec }: Resource<GarageClusterSpec>): UnsupportedFeature[] {
-  return featuresOf([
-    [spec.remoteClusters?.length, 'remoteClusters', 'federation'],
-    [
-      spec.deletionPolicy === 'Drain',
-      'deletionPolicy',
-      'draining a federated site',
-      'deleting the cluster is held until this is Destroy',
-    ],
-    [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
-    [isEdgeGateway(spec), 'gateway', 'an edge gateway'],
-  ]);
-}
-
-export function unsupportedInNode({ spec }: Resource<GarageNodeSpec>): UnsupportedFeature[] {
-  return featuresOf([
-    [spec.publicEndpoint, 'publicEndpoint', 'a public endpoint'],
-    [spec.external?.remoteClusterRef, 'external.remoteClusterRef', 'federation'],
-  ]);
+  return featuresOf([]);
 }
 
 function featuresOf(rows: readonly Row[]): UnsupportedFeature[] {

@@ -10545,7 +10545,8 @@ spec:
                     - IfNotPresent
                   default: IfNotPresent
                 connectTo:
-                  description: Alone, it makes this a handle on a Garage that runs elsewhere.
+                  description: A Garage that runs elsewhere. Alone it makes this a handle, and with `gateway` an edge
+                    gateway.
                   type: object
                   properties:
                     clusterRef:
@@ -10593,7 +10594,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     rpcSecretRef:
-                      description: The RPC secret, from which keys are then derived.
+                      description: The RPC secret, which gateways need and keys are derived from.
                       type: object
                       required:
                         - key
@@ -10606,7 +10607,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     bootstrapPeers:
-                      description: Not acted on yet.
+                      description: Nodes that the gateways connect to, as `id@host:port`.
                       type: array
                       items:
                         type: string
@@ -10630,7 +10631,8 @@ spec:
                       minimum: 0
                       format: int64
                     siteRole:
-                      description: The operator never writes the layout of a `Follower`.
+                      description: A `Writer` applies the layouts of all sites, and a `Follower` never writes one. If
+                        unset, the sites elect one.
                       type: string
                       enum:
                         - Writer
@@ -10666,7 +10668,8 @@ spec:
                           description: How long a redundancy proof waits after another site's block scan; `15m` if unset.
                           type: string
                 deletionPolicy:
-                  description: "`Drain` is not supported yet, and holds the deletion until this is `Destroy`."
+                  description: With `Drain`, the nodes leave the layout before they stop. It is the default of an edge
+                    gateway.
                   type: string
                   enum:
                     - Destroy
@@ -11238,13 +11241,13 @@ spec:
                           items:
                             type: string
                 publicEndpoint:
-                  description: Not acted on yet.
+                  description: Gives each node an address that other sites can reach.
                   type: object
                   required:
                     - type
                   properties:
                     type:
-                      description: Not acted on yet.
+                      description: "`LoadBalancer` or `NodePort`. The other two are refused; use `rpcPublicAddr`."
                       type: string
                       enum:
                         - LoadBalancer
@@ -11252,11 +11255,11 @@ spec:
                         - ExternalIP
                         - Headless
                     loadBalancer:
-                      description: Not acted on yet.
+                      description: Settings of the `LoadBalancer` Services.
                       type: object
                       properties:
                         perNode:
-                          description: Not acted on yet.
+                          description: Gives each node a Service, in place of a port on a shared one.
                           type: boolean
                         labels:
                           description: Further labels.
@@ -11269,18 +11272,18 @@ spec:
                           additionalProperties:
                             type: string
                     nodePort:
-                      description: Not acted on yet.
+                      description: Settings of the `NodePort` Service.
                       type: object
                       required:
                         - externalAddresses
                       properties:
                         externalAddresses:
-                          description: Not acted on yet.
+                          description: Hosts that lead to Kubernetes nodes. The Garage nodes take them in turn.
                           type: array
                           items:
                             type: string
                         basePort:
-                          description: Not acted on yet.
+                          description: The first node's port; 30901 if unset. Each further node takes the next.
                           type: integer
                           minimum: 30000
                           maximum: 32767
@@ -11300,15 +11303,15 @@ spec:
                       type: object
                       properties:
                         addressTemplate:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: string
                         addresses:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: object
                           additionalProperties:
                             type: string
                 remoteClusters:
-                  description: Not acted on yet.
+                  description: The other sites that share this layout.
                   type: array
                   items:
                     type: object
@@ -11318,25 +11321,26 @@ spec:
                       - connection
                     properties:
                       name:
-                        description: Not acted on yet.
+                        description: What conditions and the status call the site.
                         type: string
                         minLength: 1
                       zone:
-                        description: Not acted on yet.
+                        description: The site's zone. An entry with this cluster's own `zone` is skipped.
                         type: string
                         minLength: 1
                       connection:
-                        description: Not acted on yet.
+                        description: How the site is reached.
                         type: object
                         required:
                           - adminApiEndpoint
                         properties:
                           adminApiEndpoint:
-                            description: Not acted on yet.
+                            description: The URL of its admin API.
                             type: string
                             minLength: 1
                           adminTokenSecretRef:
-                            description: Not acted on yet.
+                            description: Its token; this cluster's own if unset. The Secret must list that URL in its annotation
+                              `glance-operator/admin-endpoints`.
                             type: object
                             required:
                               - key
@@ -11349,10 +11353,11 @@ spec:
                                 type: boolean
                             x-kubernetes-map-type: atomic
                           storageRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its storage nodes, if not what they advertise. `{ordinal}` is filled
+                              in.
                             type: string
                           gatewayRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its gateways, if not what they advertise. `{ordinal}` is filled in.
                             type: string
                       defaultCapacity:
                         description: "Refused: each site states the capacity of its own nodes."
@@ -12125,6 +12130,60 @@ spec:
                         waitUntil:
                           description: The end of the current pause or quiet period.
                           type: string
+                publicAddresses:
+                  description: By GarageNode, the address that `publicEndpoint` gives it.
+                  type: object
+                  additionalProperties:
+                    type: string
+                remoteClusters:
+                  description: One entry for each other site.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - zone
+                      - nodes
+                      - healthyNodes
+                      - connected
+                    properties:
+                      name:
+                        description: Its name in the spec.
+                        type: string
+                      zone:
+                        description: Its zone.
+                        type: string
+                      nodes:
+                        description: Its nodes that have a role.
+                        type: integer
+                        format: int32
+                      healthyNodes:
+                        description: Those that this site reaches.
+                        type: integer
+                        format: int32
+                      connected:
+                        description: Whether its admin API answers and its nodes have met ours.
+                        type: boolean
+                      lastSeen:
+                        description: The minute in which its admin API last answered.
+                        type: string
+                layoutWriter:
+                  description: This site's part in layout changes. The condition `LayoutWriter` says whether it
+                    applies them.
+                  type: object
+                  required:
+                    - role
+                  properties:
+                    role:
+                      description: The `siteRole`; `Writer` if that is unset.
+                      type: string
+                      enum:
+                        - Writer
+                        - Follower
+                    since:
+                      description: The layout version for which it was made `Writer`. The latest wins.
+                      type: integer
+                      format: int64
                 members:
                   description: One entry for each GarageNode.
                   type: array
@@ -16187,7 +16246,8 @@ spec:
                     - IfNotPresent
                   default: IfNotPresent
                 connectTo:
-                  description: Alone, it makes this a handle on a Garage that runs elsewhere.
+                  description: A Garage that runs elsewhere. Alone it makes this a handle, and with `gateway` an edge
+                    gateway.
                   type: object
                   properties:
                     clusterRef:
@@ -16235,7 +16295,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     rpcSecretRef:
-                      description: The RPC secret, from which keys are then derived.
+                      description: The RPC secret, which gateways need and keys are derived from.
                       type: object
                       required:
                         - key
@@ -16248,7 +16308,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     bootstrapPeers:
-                      description: Not acted on yet.
+                      description: Nodes that the gateways connect to, as `id@host:port`.
                       type: array
                       items:
                         type: string
@@ -16272,7 +16332,8 @@ spec:
                       minimum: 0
                       format: int64
                     siteRole:
-                      description: The operator never writes the layout of a `Follower`.
+                      description: A `Writer` applies the layouts of all sites, and a `Follower` never writes one. If
+                        unset, the sites elect one.
                       type: string
                       enum:
                         - Writer
@@ -16308,7 +16369,8 @@ spec:
                           description: How long a redundancy proof waits after another site's block scan; `15m` if unset.
                           type: string
                 deletionPolicy:
-                  description: "`Drain` is not supported yet, and holds the deletion until this is `Destroy`."
+                  description: With `Drain`, the nodes leave the layout before they stop. It is the default of an edge
+                    gateway.
                   type: string
                   enum:
                     - Destroy
@@ -16880,13 +16942,13 @@ spec:
                           items:
                             type: string
                 publicEndpoint:
-                  description: Not acted on yet.
+                  description: Gives each node an address that other sites can reach.
                   type: object
                   required:
                     - type
                   properties:
                     type:
-                      description: Not acted on yet.
+                      description: "`LoadBalancer` or `NodePort`. The other two are refused; use `rpcPublicAddr`."
                       type: string
                       enum:
                         - LoadBalancer
@@ -16894,11 +16956,11 @@ spec:
                         - ExternalIP
                         - Headless
                     loadBalancer:
-                      description: Not acted on yet.
+                      description: Settings of the `LoadBalancer` Services.
                       type: object
                       properties:
                         perNode:
-                          description: Not acted on yet.
+                          description: Gives each node a Service, in place of a port on a shared one.
                           type: boolean
                         labels:
                           description: Further labels.
@@ -16911,18 +16973,18 @@ spec:
                           additionalProperties:
                             type: string
                     nodePort:
-                      description: Not acted on yet.
+                      description: Settings of the `NodePort` Service.
                       type: object
                       required:
                         - externalAddresses
                       properties:
                         externalAddresses:
-                          description: Not acted on yet.
+                          description: Hosts that lead to Kubernetes nodes. The Garage nodes take them in turn.
                           type: array
                           items:
                             type: string
                         basePort:
-                          description: Not acted on yet.
+                          description: The first node's port; 30901 if unset. Each further node takes the next.
                           type: integer
                           minimum: 30000
                           maximum: 32767
@@ -16942,15 +17004,15 @@ spec:
                       type: object
                       properties:
                         addressTemplate:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: string
                         addresses:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: object
                           additionalProperties:
                             type: string
                 remoteClusters:
-                  description: Not acted on yet.
+                  description: The other sites that share this layout.
                   type: array
                   items:
                     type: object
@@ -16960,25 +17022,26 @@ spec:
                       - connection
                     properties:
                       name:
-                        description: Not acted on yet.
+                        description: What conditions and the status call the site.
                         type: string
                         minLength: 1
                       zone:
-                        description: Not acted on yet.
+                        description: The site's zone. An entry with this cluster's own `zone` is skipped.
                         type: string
                         minLength: 1
                       connection:
-                        description: Not acted on yet.
+                        description: How the site is reached.
                         type: object
                         required:
                           - adminApiEndpoint
                         properties:
                           adminApiEndpoint:
-                            description: Not acted on yet.
+                            description: The URL of its admin API.
                             type: string
                             minLength: 1
                           adminTokenSecretRef:
-                            description: Not acted on yet.
+                            description: Its token; this cluster's own if unset. The Secret must list that URL in its annotation
+                              `glance-operator/admin-endpoints`.
                             type: object
                             required:
                               - key
@@ -16991,10 +17054,11 @@ spec:
                                 type: boolean
                             x-kubernetes-map-type: atomic
                           storageRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its storage nodes, if not what they advertise. `{ordinal}` is filled
+                              in.
                             type: string
                           gatewayRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its gateways, if not what they advertise. `{ordinal}` is filled in.
                             type: string
                       defaultCapacity:
                         description: "Refused: each site states the capacity of its own nodes."
@@ -17764,6 +17828,60 @@ spec:
                         waitUntil:
                           description: The end of the current pause or quiet period.
                           type: string
+                publicAddresses:
+                  description: By GarageNode, the address that `publicEndpoint` gives it.
+                  type: object
+                  additionalProperties:
+                    type: string
+                remoteClusters:
+                  description: One entry for each other site.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - zone
+                      - nodes
+                      - healthyNodes
+                      - connected
+                    properties:
+                      name:
+                        description: Its name in the spec.
+                        type: string
+                      zone:
+                        description: Its zone.
+                        type: string
+                      nodes:
+                        description: Its nodes that have a role.
+                        type: integer
+                        format: int32
+                      healthyNodes:
+                        description: Those that this site reaches.
+                        type: integer
+                        format: int32
+                      connected:
+                        description: Whether its admin API answers and its nodes have met ours.
+                        type: boolean
+                      lastSeen:
+                        description: The minute in which its admin API last answered.
+                        type: string
+                layoutWriter:
+                  description: This site's part in layout changes. The condition `LayoutWriter` says whether it
+                    applies them.
+                  type: object
+                  required:
+                    - role
+                  properties:
+                    role:
+                      description: The `siteRole`; `Writer` if that is unset.
+                      type: string
+                      enum:
+                        - Writer
+                        - Follower
+                    since:
+                      description: The layout version for which it was made `Writer`. The latest wins.
+                      type: integer
+                      format: int64
                 members:
                   description: One entry for each GarageNode.
                   type: array

@@ -9,6 +9,8 @@ import { namespaceOf, s3UrlOf } from '../../../constructs/garage/names.js';
 import {
   CLUSTER,
   type GarageClusterResource,
+  hasTiers,
+  isEdgeGateway,
   type Ref,
   SERVING_LABEL,
 } from '../../../crds/garage/index.js';
@@ -26,6 +28,8 @@ export const ADMIN_API_READY = 'AdminApiReady';
 export interface Connection {
   /** The GarageCluster that describes the Garage. It is never a handle on another GarageCluster. */
   readonly cluster: GarageClusterResource;
+  /** The edge gateway that the resource names, through which its clients go. */
+  readonly edge?: GarageClusterResource;
   readonly api: AdminApi;
   /** Where this process reaches the S3 API. */
   readonly s3Url: string;
@@ -94,22 +98,30 @@ export async function connect(reader: Reader, resource: Dependent): Promise<Conn
       'ClusterDeleting',
       `GarageCluster "${deleted.metadata.name}" is being deleted`,
     );
-  return { ...(await connectTo(reader, cluster)), closed };
+  const candidates = await connectionsTo(reader, cluster);
+  const [only] = candidates;
+  const connection = only && !hasTiers(cluster.spec) ? only : await firstToAnswer(candidates);
+  return { ...connection, edge: isEdgeGateway(named.spec) ? named : undefined, closed };
 }
 
 /**
- * Calls Garage only if its GarageCluster reports it alive, which saves waiting for a dead one to time
- * out.
+ * Returns the ways to call a Garage, from the caches. There are none unless its GarageCluster reports
+ * it alive, which saves waiting for a dead one to time out.
+ * @throws ConditionError in place of returning none.
  */
-async function connectTo(reader: Reader, cluster: GarageClusterResource): Promise<Connection> {
+export async function connectionsTo(
+  reader: Reader,
+  cluster: GarageClusterResource,
+): Promise<Connection[]> {
   const { status, message = 'it has no status yet' } = conditionOf(cluster, ADMIN_API_READY) ?? {};
   const waiting = (cause: string) =>
     new ConditionError('WaitingForCluster', `GarageCluster "${cluster.metadata.name}": ${cause}`);
   if (status !== 'True') throw waiting(message);
   if (!cluster.status?.layoutVersion) throw waiting('it has no layout yet');
-  if (!cluster.spec.storage) {
-    return { cluster, api: await handleApiOf(reader, cluster), s3Url: s3UrlOf(cluster).origin };
-  }
+  const throughEndpoint = async () => [
+    { cluster, api: await handleApiOf(reader, cluster), s3Url: s3UrlOf(cluster).origin },
+  ];
+  if (!hasTiers(cluster.spec)) return throughEndpoint();
 
   const members = (cluster.status.members ?? []).filter(
     (each) => each.inLayout && !each.strangerId,
@@ -125,8 +137,9 @@ async function connectTo(reader: Reader, cluster: GarageClusterResource): Promis
       return api && s3Url ? [{ cluster, api, s3Url }] : [];
     }),
   );
-  if (candidates.flat().length === 0) throw waiting('none of its nodes is serving');
-  return firstToAnswer(candidates.flat());
+  if (candidates.flat().length > 0) return candidates.flat();
+  if (cluster.spec.connectTo?.adminApiEndpoint) return throughEndpoint();
+  throw waiting('none of its nodes is serving');
 }
 
 async function firstToAnswer(candidates: readonly Connection[]): Promise<Connection> {

@@ -15,17 +15,21 @@ export const HANDLE_READY = 'ManagementHandleReady';
 /** A handle has one of these reasons only after it has called its endpoint. */
 const CALLED_REASONS = ['Answering', 'NoAnswer'];
 
+/** Returns a message if no token from this Secret may be sent to the endpoint. */
+export function endpointRefusalOf(endpoint: string, { metadata }: KubeObject): string | undefined {
+  const normalize = (url: string) => url.trim().replace(/\/$/, '');
+  const allowed = metadata.annotations?.[ADMIN_ENDPOINTS_ANNOTATION]?.split(',') ?? [];
+  if (allowed.map(normalize).includes(normalize(endpoint))) return undefined;
+  return `Secret "${metadata.name}" does not allow its token to be sent to ${endpoint}; if that is your Garage, list it in the Secret's annotation ${ADMIN_ENDPOINTS_ANNOTATION}`;
+}
+
 /** Returns a message if the handle may not send a token from this Secret. */
 export function tokenRefusalOf(
   handle: GarageClusterResource,
-  { metadata }: KubeObject,
+  secret: KubeObject,
 ): string | undefined {
-  const endpoint = handle.spec.connectTo?.adminApiEndpoint ?? '';
-  const normalize = (url: string) => url.trim().replace(/\/$/, '');
-  const allowed = metadata.annotations?.[ADMIN_ENDPOINTS_ANNOTATION]?.split(',') ?? [];
-  if (allowed.map(normalize).includes(normalize(endpoint)) || tokenExemptionOf(handle))
-    return undefined;
-  return `Secret "${metadata.name}" does not allow its token to be sent to ${endpoint}; if that is your Garage, list it in the Secret's annotation ${ADMIN_ENDPOINTS_ANNOTATION}`;
+  if (tokenExemptionOf(handle)) return undefined;
+  return endpointRefusalOf(handle.spec.connectTo?.adminApiEndpoint ?? '', secret);
 }
 
 /**

@@ -2,10 +2,10 @@
  * Finds the pods of a GarageCluster and the addresses of their APIs. The cluster controller uses
  * this to query each node, and `connection.ts` to pick a node for a bucket or a key.
  */
-import { isIPv6 } from 'node:net';
 import { attempt, InputError } from '../../../constructs/config/input-error.js';
 import { readToken } from '../../../constructs/garage/credentials.js';
 import { namespaceOf } from '../../../constructs/garage/names.js';
+import { socketOf } from '../../../constructs/garage/public-address.js';
 import {
   CLUSTER_LABEL,
   CONTAINER_NAME,
@@ -61,10 +61,6 @@ export function isRunning({ status }: Pod): boolean {
   );
 }
 
-export function socketOf(host: string, port: number): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
-
 function garageContainerOf(pod: Pod): Container | undefined {
   return pod.spec.containers.find(({ name }) => name === CONTAINER_NAME) as Container | undefined;
 }
@@ -73,7 +69,8 @@ type Listener = 'rpc' | 'admin' | 's3';
 
 /** Reads the port from the pod, because during a rollout it can differ from the spec's. */
 function portOf(pod: Pod, listener: Listener): number | undefined {
-  return garageContainerOf(pod)?.ports?.find(({ name }) => name === listener)?.containerPort;
+  return garageContainerOf(pod)?.ports?.find(({ name }) => name?.split('-')[0] === listener)
+    ?.containerPort;
 }
 
 /** Returns the `host:port` at which other pods reach a listener. */

@@ -178,22 +178,6 @@ test.each([
   expect(admit(after, before).violations).toEqual([]);
 });
 
-test.each([
-  [
-    'federation',
-    cluster({
-      remoteClusters: [{ name: 'a', zone: 'a', connection: { adminApiEndpoint: 'http://a' } }],
-    }),
-  ],
-  ['a public endpoint', node({ publicEndpoint: { type: 'LoadBalancer' } })],
-  ['an edge gateway', cluster({ storage: undefined, gateway: {}, connectTo: { clusterRef } })],
-  ['an edge gateway', older(cluster({ gateway: true, connectTo: { clusterRef } }), 'v1beta1')],
-])('%s is admitted with a warning', (feature, given, ...[previous]) => {
-  const { violations, warnings } = admit(given, previous);
-  expect(violations).toEqual([]);
-  expect(warnings).toContainEqual(expect.stringContaining(`${feature} is not supported yet`));
-});
-
 test('a new factor is admitted with a warning that names the migration', () => {
   const { violations, warnings } = admit(cluster({ replication: { factor: 2 } }), cluster());
   expect(violations).toEqual([]);

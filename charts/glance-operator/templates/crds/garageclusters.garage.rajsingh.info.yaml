@@ -10550,7 +10550,8 @@ spec:
                     - IfNotPresent
                   default: IfNotPresent
                 connectTo:
-                  description: Alone, it makes this a handle on a Garage that runs elsewhere.
+                  description: A Garage that runs elsewhere. Alone it makes this a handle, and with `gateway` an edge
+                    gateway.
                   type: object
                   properties:
                     clusterRef:
@@ -10598,7 +10599,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     rpcSecretRef:
-                      description: The RPC secret, from which keys are then derived.
+                      description: The RPC secret, which gateways need and keys are derived from.
                       type: object
                       required:
                         - key
@@ -10611,7 +10612,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     bootstrapPeers:
-                      description: Not acted on yet.
+                      description: Nodes that the gateways connect to, as `id@host:port`.
                       type: array
                       items:
                         type: string
@@ -10635,7 +10636,8 @@ spec:
                       minimum: 0
                       format: int64
                     siteRole:
-                      description: The operator never writes the layout of a `Follower`.
+                      description: A `Writer` applies the layouts of all sites, and a `Follower` never writes one. If
+                        unset, the sites elect one.
                       type: string
                       enum:
                         - Writer
@@ -10653,14 +10655,26 @@ spec:
                             - AssumeConsistent
                           default: Block
                     redundancyVerification:
-                      description: Not acted on yet.
+                      description: How the operator shows that no block is missing.
                       type: object
                       properties:
                         onTopologyChange:
-                          description: Not acted on yet.
+                          description: Starts a redundancy proof when storage nodes, zones or capacities change.
                           type: boolean
+                        nodePause:
+                          description: The pause between the block scans of two nodes in a redundancy proof; `2m` if unset.
+                          type: string
+                        quietPeriod:
+                          description: How long no block may be missing before a proof, drain, cycle or migration ends. If
+                            unset, it is one minute more than twice `network.rpcTimeout`, and at
+                            least `11m`.
+                          type: string
+                        remoteHoldDown:
+                          description: How long a redundancy proof waits after another site's block scan; `15m` if unset.
+                          type: string
                 deletionPolicy:
-                  description: "`Drain` is not supported yet, and holds the deletion until this is `Destroy`."
+                  description: With `Drain`, the nodes leave the layout before they stop. It is the default of an edge
+                    gateway.
                   type: string
                   enum:
                     - Destroy
@@ -10690,7 +10704,7 @@ spec:
                   type: object
                   properties:
                     factor:
-                      description: "Copies of everything. Choose it once. Default: 3."
+                      description: "Copies of everything. A change needs a factor migration. Default: 3."
                       type: integer
                       minimum: 1
                       maximum: 7
@@ -10717,6 +10731,11 @@ spec:
                       minimum: 1
                       maximum: 7
                       format: int64
+                    migrationImage:
+                      description: An image with `sh`, for the init container of a factor migration; `busybox:1.37` if
+                        unset.
+                      type: string
+                      minLength: 1
                 network:
                   description: How nodes and clients connect.
                   type: object
@@ -11227,13 +11246,13 @@ spec:
                           items:
                             type: string
                 publicEndpoint:
-                  description: Not acted on yet.
+                  description: Gives each node an address that other sites can reach.
                   type: object
                   required:
                     - type
                   properties:
                     type:
-                      description: Not acted on yet.
+                      description: "`LoadBalancer` or `NodePort`. The other two are refused; use `rpcPublicAddr`."
                       type: string
                       enum:
                         - LoadBalancer
@@ -11241,11 +11260,11 @@ spec:
                         - ExternalIP
                         - Headless
                     loadBalancer:
-                      description: Not acted on yet.
+                      description: Settings of the `LoadBalancer` Services.
                       type: object
                       properties:
                         perNode:
-                          description: Not acted on yet.
+                          description: Gives each node a Service, in place of a port on a shared one.
                           type: boolean
                         labels:
                           description: Further labels.
@@ -11258,18 +11277,18 @@ spec:
                           additionalProperties:
                             type: string
                     nodePort:
-                      description: Not acted on yet.
+                      description: Settings of the `NodePort` Service.
                       type: object
                       required:
                         - externalAddresses
                       properties:
                         externalAddresses:
-                          description: Not acted on yet.
+                          description: Hosts that lead to Kubernetes nodes. The Garage nodes take them in turn.
                           type: array
                           items:
                             type: string
                         basePort:
-                          description: Not acted on yet.
+                          description: The first node's port; 30901 if unset. Each further node takes the next.
                           type: integer
                           minimum: 30000
                           maximum: 32767
@@ -11289,15 +11308,15 @@ spec:
                       type: object
                       properties:
                         addressTemplate:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: string
                         addresses:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: object
                           additionalProperties:
                             type: string
                 remoteClusters:
-                  description: Not acted on yet.
+                  description: The other sites that share this layout.
                   type: array
                   items:
                     type: object
@@ -11307,25 +11326,26 @@ spec:
                       - connection
                     properties:
                       name:
-                        description: Not acted on yet.
+                        description: What conditions and the status call the site.
                         type: string
                         minLength: 1
                       zone:
-                        description: Not acted on yet.
+                        description: The site's zone. An entry with this cluster's own `zone` is skipped.
                         type: string
                         minLength: 1
                       connection:
-                        description: Not acted on yet.
+                        description: How the site is reached.
                         type: object
                         required:
                           - adminApiEndpoint
                         properties:
                           adminApiEndpoint:
-                            description: Not acted on yet.
+                            description: The URL of its admin API.
                             type: string
                             minLength: 1
                           adminTokenSecretRef:
-                            description: Not acted on yet.
+                            description: Its token; this cluster's own if unset. The Secret must list that URL in its annotation
+                              `glance-operator/admin-endpoints`.
                             type: object
                             required:
                               - key
@@ -11338,10 +11358,11 @@ spec:
                                 type: boolean
                             x-kubernetes-map-type: atomic
                           storageRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its storage nodes, if not what they advertise. `{ordinal}` is filled
+                              in.
                             type: string
                           gatewayRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its gateways, if not what they advertise. `{ordinal}` is filled in.
                             type: string
                       defaultCapacity:
                         description: "Refused: each site states the capacity of its own nodes."
@@ -11750,6 +11771,424 @@ spec:
                 outOfServiceNode:
                   description: The GarageNode that is stopped for work on its disks.
                   type: string
+                redundancy:
+                  description: The proof that every object has all its copies.
+                  type: object
+                  properties:
+                    scope:
+                      description: "`Cluster` if this site runs every storage node, or else `Local`."
+                      type: string
+                    storageNodes:
+                      description: Counts of the storage nodes.
+                      type: object
+                      properties:
+                        total:
+                          description: Those of the layout.
+                          type: integer
+                          format: int32
+                        local:
+                          description: Those that this cluster runs.
+                          type: integer
+                          format: int32
+                        remote:
+                          description: Those that run elsewhere.
+                          type: integer
+                          format: int32
+                        verified:
+                          description: The local ones that the current proof has scanned.
+                          type: integer
+                          format: int32
+                    verification:
+                      description: The current or last proof.
+                      type: object
+                      properties:
+                        phase:
+                          description: The step that the proof has reached.
+                          type: string
+                          enum:
+                            - Idle
+                            - Pending
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Partial
+                            - Verified
+                        trigger:
+                          description: "What started it: `Requested`, `NodeChanged` or `LayoutChanged`."
+                          type: string
+                        requestToken:
+                          description: The last value of `verify-redundancy` that was acted on.
+                          type: string
+                        layoutVersion:
+                          description: The layout in which the topology was recorded.
+                          type: integer
+                          format: int64
+                        topologyHash:
+                          description: A hash of the storage nodes, and of their zones and capacities.
+                          type: string
+                        startedAt:
+                          description: When the proof was started.
+                          type: string
+                        verifiedAt:
+                          description: When a proof last succeeded.
+                          type: string
+                        voidedBecause:
+                          description: Why that proof no longer holds.
+                          type: string
+                        currentNodeId:
+                          description: The node that is being repaired.
+                          type: string
+                        completedNodeIds:
+                          description: The nodes whose blocks have been scanned.
+                          type: array
+                          items:
+                            type: string
+                        evidence:
+                          description: What the operator needs to go on after a restart. Its fields may change between
+                            releases.
+                          type: object
+                          properties:
+                            key:
+                              description: A hash of what is being verified.
+                              type: string
+                            processes:
+                              description: The pod and restart count of each GarageNode at the start.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            startedAt:
+                              description: When this attempt began.
+                              type: string
+                            phase:
+                              description: The step that it has reached.
+                              type: string
+                              enum:
+                                - SyncingMetadata
+                                - ScanningBlocks
+                                - Settling
+                                - Verified
+                            pendingNodeIds:
+                              description: The nodes that have yet to finish this step.
+                              type: array
+                              items:
+                                type: string
+                            tablesLaunchedAt:
+                              description: When each running table sync began, by node id.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            repairBaselines:
+                              description: The id of the last block repair before each running scan, by node id.
+                              type: object
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                            waitUntil:
+                              description: The end of the current pause or quiet period.
+                              type: string
+                    deferredNodes:
+                      description: The nodes that the proof has skipped.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - nodeId
+                        properties:
+                          nodeId:
+                            description: Its id.
+                            type: string
+                          reason:
+                            description: "`Down`, `NotReporting` or `RepairFailed`."
+                            type: string
+                          since:
+                            description: When it was skipped.
+                            type: string
+                          retryAfter:
+                            description: The earliest time at which the proof starts again with it.
+                            type: string
+                    coordination:
+                      description: How the sites of a federation take turns.
+                      type: object
+                      properties:
+                        remoteRepairWorkerIds:
+                          description: The last block repair of each remote node.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        lastRemoteRepairAt:
+                          description: When one was last seen to run.
+                          type: string
+                        lastRemoteRepairNodeId:
+                          description: The node that ran it.
+                          type: string
+                    nodes:
+                      description: What each storage node has left to do.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - nodeId
+                        properties:
+                          nodeId:
+                            description: Its id.
+                            type: string
+                          observed:
+                            description: Whether it answered. If not, it has no figures.
+                            type: boolean
+                          resyncQueueLength:
+                            description: The blocks that it has yet to check.
+                            type: integer
+                            format: int64
+                          resyncIdle:
+                            description: Whether none of those checks is due.
+                            type: boolean
+                          blockErrors:
+                            description: The blocks that it has failed to resync.
+                            type: integer
+                            format: int32
+                          metadataSyncPartitions:
+                            description: The partitions that its table syncs have left.
+                            type: integer
+                            format: int32
+                          blockRepairProgress:
+                            description: How far its running block repair has come.
+                            type: string
+                    progressObservedAt:
+                      description: When those figures were last written.
+                      type: string
+                    lastProgressAt:
+                      description: When a running proof or one of those figures last moved.
+                      type: string
+                storageDrain:
+                  description: The drain that is under way, or the last one that completed.
+                  type: object
+                  properties:
+                    phase:
+                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
+                        `Completed`."
+                      type: string
+                    actor:
+                      description: The GarageNode that leaves, or the cluster if several do.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        uid:
+                          description: Its UID.
+                          type: string
+                    targetHash:
+                      description: A hash of the nodes that leave.
+                      type: string
+                    removedStorageNodeIds:
+                      description: Their ids.
+                      type: array
+                      items:
+                        type: string
+                    verificationNodeIds:
+                      description: The nodes that must hold their blocks.
+                      type: array
+                      items:
+                        type: string
+                    layoutVersion:
+                      description: The layout that the blocks are verified against.
+                      type: integer
+                      format: int64
+                    startedAt:
+                      description: When the drain began.
+                      type: string
+                    completedAt:
+                      description: When the blocks were shown to be elsewhere.
+                      type: string
+                    evidence:
+                      description: What the operator needs to go on after a restart. Its fields may change between
+                        releases.
+                      type: object
+                      properties:
+                        key:
+                          description: A hash of what is being verified.
+                          type: string
+                        processes:
+                          description: The pod and restart count of each GarageNode at the start.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        startedAt:
+                          description: When this attempt began.
+                          type: string
+                        phase:
+                          description: The step that it has reached.
+                          type: string
+                          enum:
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Verified
+                        pendingNodeIds:
+                          description: The nodes that have yet to finish this step.
+                          type: array
+                          items:
+                            type: string
+                        tablesLaunchedAt:
+                          description: When each running table sync began, by node id.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        repairBaselines:
+                          description: The id of the last block repair before each running scan, by node id.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        waitUntil:
+                          description: The end of the current pause or quiet period.
+                          type: string
+                factorMigration:
+                  description: The current or last change of the replication factor.
+                  type: object
+                  properties:
+                    phase:
+                      description: The step that it has reached.
+                      type: string
+                      enum:
+                        - Validating
+                        - ScalingDown
+                        - Purging
+                        - Verifying
+                        - RebuildingLayout
+                        - Converging
+                        - Completed
+                        - Failed
+                    fromFactor:
+                      description: The factor before the migration.
+                      type: integer
+                      format: int32
+                    toFactor:
+                      description: The factor that was asked for.
+                      type: integer
+                      format: int32
+                    force:
+                      description: Whether the request ended in `,force`.
+                      type: boolean
+                    aborting:
+                      description: Whether the nodes are being returned to their old layout.
+                      type: boolean
+                    purgeId:
+                      description: Ends the name of the file in which each node keeps its old layout.
+                      type: string
+                    startedAt:
+                      description: When it was asked for.
+                      type: string
+                    phaseStartedAt:
+                      description: When this phase began.
+                      type: string
+                    completedAt:
+                      description: When it completed or failed.
+                      type: string
+                    message:
+                      description: What it waits for, or why it failed.
+                      type: string
+                    evidence:
+                      description: What the operator needs to go on after a restart. Its fields may change between
+                        releases.
+                      type: object
+                      properties:
+                        key:
+                          description: A hash of what is being verified.
+                          type: string
+                        processes:
+                          description: The pod and restart count of each GarageNode at the start.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        startedAt:
+                          description: When this attempt began.
+                          type: string
+                        phase:
+                          description: The step that it has reached.
+                          type: string
+                          enum:
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Verified
+                        pendingNodeIds:
+                          description: The nodes that have yet to finish this step.
+                          type: array
+                          items:
+                            type: string
+                        tablesLaunchedAt:
+                          description: When each running table sync began, by node id.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        repairBaselines:
+                          description: The id of the last block repair before each running scan, by node id.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        waitUntil:
+                          description: The end of the current pause or quiet period.
+                          type: string
+                publicAddresses:
+                  description: By GarageNode, the address that `publicEndpoint` gives it.
+                  type: object
+                  additionalProperties:
+                    type: string
+                remoteClusters:
+                  description: One entry for each other site.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - zone
+                      - nodes
+                      - healthyNodes
+                      - connected
+                    properties:
+                      name:
+                        description: Its name in the spec.
+                        type: string
+                      zone:
+                        description: Its zone.
+                        type: string
+                      nodes:
+                        description: Its nodes that have a role.
+                        type: integer
+                        format: int32
+                      healthyNodes:
+                        description: Those that this site reaches.
+                        type: integer
+                        format: int32
+                      connected:
+                        description: Whether its admin API answers and its nodes have met ours.
+                        type: boolean
+                      lastSeen:
+                        description: The minute in which its admin API last answered.
+                        type: string
+                layoutWriter:
+                  description: This site's part in layout changes. The condition `LayoutWriter` says whether it
+                    applies them.
+                  type: object
+                  required:
+                    - role
+                  properties:
+                    role:
+                      description: The `siteRole`; `Writer` if that is unset.
+                      type: string
+                      enum:
+                        - Writer
+                        - Follower
+                    since:
+                      description: The layout version for which it was made `Writer`. The latest wins.
+                      type: integer
+                      format: int64
                 members:
                   description: One entry for each GarageNode.
                   type: array
@@ -11845,6 +12284,68 @@ spec:
                       strangerId:
                         description: The identity that its pod runs, if that is not `nodeId`.
                         type: string
+                      cyclePhase:
+                        description: How far its replacement by a fresh node has come.
+                        type: string
+                        enum:
+                          - Provisioning
+                          - Syncing
+                          - Draining
+                      cycleSiblingName:
+                        description: The GarageNode that replaces it.
+                        type: string
+                      cycleSiblingNodeId:
+                        description: The identity of that node.
+                        type: string
+                      cycleMessage:
+                        description: What its cycle waits for, or why none can begin.
+                        type: string
+                      cycleEvidence:
+                        description: What the operator needs to go on after a restart. Its fields may change between
+                          releases.
+                        type: object
+                        properties:
+                          key:
+                            description: A hash of what is being verified.
+                            type: string
+                          processes:
+                            description: The pod and restart count of each GarageNode at the start.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          startedAt:
+                            description: When this attempt began.
+                            type: string
+                          phase:
+                            description: The step that it has reached.
+                            type: string
+                            enum:
+                              - SyncingMetadata
+                              - ScanningBlocks
+                              - Settling
+                              - Verified
+                          pendingNodeIds:
+                            description: The nodes that have yet to finish this step.
+                            type: array
+                            items:
+                              type: string
+                          tablesLaunchedAt:
+                            description: When each running table sync began, by node id.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          repairBaselines:
+                            description: The id of the last block repair before each running scan, by node id.
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              format: int64
+                          waitUntil:
+                            description: The end of the current pause or quiet period.
+                            type: string
+                      drained:
+                        description: Whether it has left the layout, and other nodes hold its blocks.
+                        type: boolean
                       departure:
                         description: Set once a deleted GarageNode may go. An `Undrained` one keeps its claims.
                         type: string
@@ -15750,7 +16251,8 @@ spec:
                     - IfNotPresent
                   default: IfNotPresent
                 connectTo:
-                  description: Alone, it makes this a handle on a Garage that runs elsewhere.
+                  description: A Garage that runs elsewhere. Alone it makes this a handle, and with `gateway` an edge
+                    gateway.
                   type: object
                   properties:
                     clusterRef:
@@ -15798,7 +16300,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     rpcSecretRef:
-                      description: The RPC secret, from which keys are then derived.
+                      description: The RPC secret, which gateways need and keys are derived from.
                       type: object
                       required:
                         - key
@@ -15811,7 +16313,7 @@ spec:
                           type: boolean
                       x-kubernetes-map-type: atomic
                     bootstrapPeers:
-                      description: Not acted on yet.
+                      description: Nodes that the gateways connect to, as `id@host:port`.
                       type: array
                       items:
                         type: string
@@ -15835,7 +16337,8 @@ spec:
                       minimum: 0
                       format: int64
                     siteRole:
-                      description: The operator never writes the layout of a `Follower`.
+                      description: A `Writer` applies the layouts of all sites, and a `Follower` never writes one. If
+                        unset, the sites elect one.
                       type: string
                       enum:
                         - Writer
@@ -15853,14 +16356,26 @@ spec:
                             - AssumeConsistent
                           default: Block
                     redundancyVerification:
-                      description: Not acted on yet.
+                      description: How the operator shows that no block is missing.
                       type: object
                       properties:
                         onTopologyChange:
-                          description: Not acted on yet.
+                          description: Starts a redundancy proof when storage nodes, zones or capacities change.
                           type: boolean
+                        nodePause:
+                          description: The pause between the block scans of two nodes in a redundancy proof; `2m` if unset.
+                          type: string
+                        quietPeriod:
+                          description: How long no block may be missing before a proof, drain, cycle or migration ends. If
+                            unset, it is one minute more than twice `network.rpcTimeout`, and at
+                            least `11m`.
+                          type: string
+                        remoteHoldDown:
+                          description: How long a redundancy proof waits after another site's block scan; `15m` if unset.
+                          type: string
                 deletionPolicy:
-                  description: "`Drain` is not supported yet, and holds the deletion until this is `Destroy`."
+                  description: With `Drain`, the nodes leave the layout before they stop. It is the default of an edge
+                    gateway.
                   type: string
                   enum:
                     - Destroy
@@ -15890,7 +16405,7 @@ spec:
                   type: object
                   properties:
                     factor:
-                      description: "Copies of everything. Choose it once. Default: 3."
+                      description: "Copies of everything. A change needs a factor migration. Default: 3."
                       type: integer
                       minimum: 1
                       maximum: 7
@@ -15917,6 +16432,11 @@ spec:
                       minimum: 1
                       maximum: 7
                       format: int64
+                    migrationImage:
+                      description: An image with `sh`, for the init container of a factor migration; `busybox:1.37` if
+                        unset.
+                      type: string
+                      minLength: 1
                 network:
                   description: How nodes and clients connect.
                   type: object
@@ -16427,13 +16947,13 @@ spec:
                           items:
                             type: string
                 publicEndpoint:
-                  description: Not acted on yet.
+                  description: Gives each node an address that other sites can reach.
                   type: object
                   required:
                     - type
                   properties:
                     type:
-                      description: Not acted on yet.
+                      description: "`LoadBalancer` or `NodePort`. The other two are refused; use `rpcPublicAddr`."
                       type: string
                       enum:
                         - LoadBalancer
@@ -16441,11 +16961,11 @@ spec:
                         - ExternalIP
                         - Headless
                     loadBalancer:
-                      description: Not acted on yet.
+                      description: Settings of the `LoadBalancer` Services.
                       type: object
                       properties:
                         perNode:
-                          description: Not acted on yet.
+                          description: Gives each node a Service, in place of a port on a shared one.
                           type: boolean
                         labels:
                           description: Further labels.
@@ -16458,18 +16978,18 @@ spec:
                           additionalProperties:
                             type: string
                     nodePort:
-                      description: Not acted on yet.
+                      description: Settings of the `NodePort` Service.
                       type: object
                       required:
                         - externalAddresses
                       properties:
                         externalAddresses:
-                          description: Not acted on yet.
+                          description: Hosts that lead to Kubernetes nodes. The Garage nodes take them in turn.
                           type: array
                           items:
                             type: string
                         basePort:
-                          description: Not acted on yet.
+                          description: The first node's port; 30901 if unset. Each further node takes the next.
                           type: integer
                           minimum: 30000
                           maximum: 32767
@@ -16489,15 +17009,15 @@ spec:
                       type: object
                       properties:
                         addressTemplate:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: string
                         addresses:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: object
                           additionalProperties:
                             type: string
                 remoteClusters:
-                  description: Not acted on yet.
+                  description: The other sites that share this layout.
                   type: array
                   items:
                     type: object
@@ -16507,25 +17027,26 @@ spec:
                       - connection
                     properties:
                       name:
-                        description: Not acted on yet.
+                        description: What conditions and the status call the site.
                         type: string
                         minLength: 1
                       zone:
-                        description: Not acted on yet.
+                        description: The site's zone. An entry with this cluster's own `zone` is skipped.
                         type: string
                         minLength: 1
                       connection:
-                        description: Not acted on yet.
+                        description: How the site is reached.
                         type: object
                         required:
                           - adminApiEndpoint
                         properties:
                           adminApiEndpoint:
-                            description: Not acted on yet.
+                            description: The URL of its admin API.
                             type: string
                             minLength: 1
                           adminTokenSecretRef:
-                            description: Not acted on yet.
+                            description: Its token; this cluster's own if unset. The Secret must list that URL in its annotation
+                              `glance-operator/admin-endpoints`.
                             type: object
                             required:
                               - key
@@ -16538,10 +17059,11 @@ spec:
                                 type: boolean
                             x-kubernetes-map-type: atomic
                           storageRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its storage nodes, if not what they advertise. `{ordinal}` is filled
+                              in.
                             type: string
                           gatewayRpcEndpointTemplate:
-                            description: Not acted on yet.
+                            description: The `host:port` of its gateways, if not what they advertise. `{ordinal}` is filled in.
                             type: string
                       defaultCapacity:
                         description: "Refused: each site states the capacity of its own nodes."
@@ -16947,6 +17469,424 @@ spec:
                 outOfServiceNode:
                   description: The GarageNode that is stopped for work on its disks.
                   type: string
+                redundancy:
+                  description: The proof that every object has all its copies.
+                  type: object
+                  properties:
+                    scope:
+                      description: "`Cluster` if this site runs every storage node, or else `Local`."
+                      type: string
+                    storageNodes:
+                      description: Counts of the storage nodes.
+                      type: object
+                      properties:
+                        total:
+                          description: Those of the layout.
+                          type: integer
+                          format: int32
+                        local:
+                          description: Those that this cluster runs.
+                          type: integer
+                          format: int32
+                        remote:
+                          description: Those that run elsewhere.
+                          type: integer
+                          format: int32
+                        verified:
+                          description: The local ones that the current proof has scanned.
+                          type: integer
+                          format: int32
+                    verification:
+                      description: The current or last proof.
+                      type: object
+                      properties:
+                        phase:
+                          description: The step that the proof has reached.
+                          type: string
+                          enum:
+                            - Idle
+                            - Pending
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Partial
+                            - Verified
+                        trigger:
+                          description: "What started it: `Requested`, `NodeChanged` or `LayoutChanged`."
+                          type: string
+                        requestToken:
+                          description: The last value of `verify-redundancy` that was acted on.
+                          type: string
+                        layoutVersion:
+                          description: The layout in which the topology was recorded.
+                          type: integer
+                          format: int64
+                        topologyHash:
+                          description: A hash of the storage nodes, and of their zones and capacities.
+                          type: string
+                        startedAt:
+                          description: When the proof was started.
+                          type: string
+                        verifiedAt:
+                          description: When a proof last succeeded.
+                          type: string
+                        voidedBecause:
+                          description: Why that proof no longer holds.
+                          type: string
+                        currentNodeId:
+                          description: The node that is being repaired.
+                          type: string
+                        completedNodeIds:
+                          description: The nodes whose blocks have been scanned.
+                          type: array
+                          items:
+                            type: string
+                        evidence:
+                          description: What the operator needs to go on after a restart. Its fields may change between
+                            releases.
+                          type: object
+                          properties:
+                            key:
+                              description: A hash of what is being verified.
+                              type: string
+                            processes:
+                              description: The pod and restart count of each GarageNode at the start.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            startedAt:
+                              description: When this attempt began.
+                              type: string
+                            phase:
+                              description: The step that it has reached.
+                              type: string
+                              enum:
+                                - SyncingMetadata
+                                - ScanningBlocks
+                                - Settling
+                                - Verified
+                            pendingNodeIds:
+                              description: The nodes that have yet to finish this step.
+                              type: array
+                              items:
+                                type: string
+                            tablesLaunchedAt:
+                              description: When each running table sync began, by node id.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            repairBaselines:
+                              description: The id of the last block repair before each running scan, by node id.
+                              type: object
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                            waitUntil:
+                              description: The end of the current pause or quiet period.
+                              type: string
+                    deferredNodes:
+                      description: The nodes that the proof has skipped.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - nodeId
+                        properties:
+                          nodeId:
+                            description: Its id.
+                            type: string
+                          reason:
+                            description: "`Down`, `NotReporting` or `RepairFailed`."
+                            type: string
+                          since:
+                            description: When it was skipped.
+                            type: string
+                          retryAfter:
+                            description: The earliest time at which the proof starts again with it.
+                            type: string
+                    coordination:
+                      description: How the sites of a federation take turns.
+                      type: object
+                      properties:
+                        remoteRepairWorkerIds:
+                          description: The last block repair of each remote node.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        lastRemoteRepairAt:
+                          description: When one was last seen to run.
+                          type: string
+                        lastRemoteRepairNodeId:
+                          description: The node that ran it.
+                          type: string
+                    nodes:
+                      description: What each storage node has left to do.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - nodeId
+                        properties:
+                          nodeId:
+                            description: Its id.
+                            type: string
+                          observed:
+                            description: Whether it answered. If not, it has no figures.
+                            type: boolean
+                          resyncQueueLength:
+                            description: The blocks that it has yet to check.
+                            type: integer
+                            format: int64
+                          resyncIdle:
+                            description: Whether none of those checks is due.
+                            type: boolean
+                          blockErrors:
+                            description: The blocks that it has failed to resync.
+                            type: integer
+                            format: int32
+                          metadataSyncPartitions:
+                            description: The partitions that its table syncs have left.
+                            type: integer
+                            format: int32
+                          blockRepairProgress:
+                            description: How far its running block repair has come.
+                            type: string
+                    progressObservedAt:
+                      description: When those figures were last written.
+                      type: string
+                    lastProgressAt:
+                      description: When a running proof or one of those figures last moved.
+                      type: string
+                storageDrain:
+                  description: The drain that is under way, or the last one that completed.
+                  type: object
+                  properties:
+                    phase:
+                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
+                        `Completed`."
+                      type: string
+                    actor:
+                      description: The GarageNode that leaves, or the cluster if several do.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        uid:
+                          description: Its UID.
+                          type: string
+                    targetHash:
+                      description: A hash of the nodes that leave.
+                      type: string
+                    removedStorageNodeIds:
+                      description: Their ids.
+                      type: array
+                      items:
+                        type: string
+                    verificationNodeIds:
+                      description: The nodes that must hold their blocks.
+                      type: array
+                      items:
+                        type: string
+                    layoutVersion:
+                      description: The layout that the blocks are verified against.
+                      type: integer
+                      format: int64
+                    startedAt:
+                      description: When the drain began.
+                      type: string
+                    completedAt:
+                      description: When the blocks were shown to be elsewhere.
+                      type: string
+                    evidence:
+                      description: What the operator needs to go on after a restart. Its fields may change between
+                        releases.
+                      type: object
+                      properties:
+                        key:
+                          description: A hash of what is being verified.
+                          type: string
+                        processes:
+                          description: The pod and restart count of each GarageNode at the start.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        startedAt:
+                          description: When this attempt began.
+                          type: string
+                        phase:
+                          description: The step that it has reached.
+                          type: string
+                          enum:
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Verified
+                        pendingNodeIds:
+                          description: The nodes that have yet to finish this step.
+                          type: array
+                          items:
+                            type: string
+                        tablesLaunchedAt:
+                          description: When each running table sync began, by node id.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        repairBaselines:
+                          description: The id of the last block repair before each running scan, by node id.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        waitUntil:
+                          description: The end of the current pause or quiet period.
+                          type: string
+                factorMigration:
+                  description: The current or last change of the replication factor.
+                  type: object
+                  properties:
+                    phase:
+                      description: The step that it has reached.
+                      type: string
+                      enum:
+                        - Validating
+                        - ScalingDown
+                        - Purging
+                        - Verifying
+                        - RebuildingLayout
+                        - Converging
+                        - Completed
+                        - Failed
+                    fromFactor:
+                      description: The factor before the migration.
+                      type: integer
+                      format: int32
+                    toFactor:
+                      description: The factor that was asked for.
+                      type: integer
+                      format: int32
+                    force:
+                      description: Whether the request ended in `,force`.
+                      type: boolean
+                    aborting:
+                      description: Whether the nodes are being returned to their old layout.
+                      type: boolean
+                    purgeId:
+                      description: Ends the name of the file in which each node keeps its old layout.
+                      type: string
+                    startedAt:
+                      description: When it was asked for.
+                      type: string
+                    phaseStartedAt:
+                      description: When this phase began.
+                      type: string
+                    completedAt:
+                      description: When it completed or failed.
+                      type: string
+                    message:
+                      description: What it waits for, or why it failed.
+                      type: string
+                    evidence:
+                      description: What the operator needs to go on after a restart. Its fields may change between
+                        releases.
+                      type: object
+                      properties:
+                        key:
+                          description: A hash of what is being verified.
+                          type: string
+                        processes:
+                          description: The pod and restart count of each GarageNode at the start.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        startedAt:
+                          description: When this attempt began.
+                          type: string
+                        phase:
+                          description: The step that it has reached.
+                          type: string
+                          enum:
+                            - SyncingMetadata
+                            - ScanningBlocks
+                            - Settling
+                            - Verified
+                        pendingNodeIds:
+                          description: The nodes that have yet to finish this step.
+                          type: array
+                          items:
+                            type: string
+                        tablesLaunchedAt:
+                          description: When each running table sync began, by node id.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        repairBaselines:
+                          description: The id of the last block repair before each running scan, by node id.
+                          type: object
+                          additionalProperties:
+                            type: integer
+                            format: int64
+                        waitUntil:
+                          description: The end of the current pause or quiet period.
+                          type: string
+                publicAddresses:
+                  description: By GarageNode, the address that `publicEndpoint` gives it.
+                  type: object
+                  additionalProperties:
+                    type: string
+                remoteClusters:
+                  description: One entry for each other site.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - zone
+                      - nodes
+                      - healthyNodes
+                      - connected
+                    properties:
+                      name:
+                        description: Its name in the spec.
+                        type: string
+                      zone:
+                        description: Its zone.
+                        type: string
+                      nodes:
+                        description: Its nodes that have a role.
+                        type: integer
+                        format: int32
+                      healthyNodes:
+                        description: Those that this site reaches.
+                        type: integer
+                        format: int32
+                      connected:
+                        description: Whether its admin API answers and its nodes have met ours.
+                        type: boolean
+                      lastSeen:
+                        description: The minute in which its admin API last answered.
+                        type: string
+                layoutWriter:
+                  description: This site's part in layout changes. The condition `LayoutWriter` says whether it
+                    applies them.
+                  type: object
+                  required:
+                    - role
+                  properties:
+                    role:
+                      description: The `siteRole`; `Writer` if that is unset.
+                      type: string
+                      enum:
+                        - Writer
+                        - Follower
+                    since:
+                      description: The layout version for which it was made `Writer`. The latest wins.
+                      type: integer
+                      format: int64
                 members:
                   description: One entry for each GarageNode.
                   type: array
@@ -17042,6 +17982,68 @@ spec:
                       strangerId:
                         description: The identity that its pod runs, if that is not `nodeId`.
                         type: string
+                      cyclePhase:
+                        description: How far its replacement by a fresh node has come.
+                        type: string
+                        enum:
+                          - Provisioning
+                          - Syncing
+                          - Draining
+                      cycleSiblingName:
+                        description: The GarageNode that replaces it.
+                        type: string
+                      cycleSiblingNodeId:
+                        description: The identity of that node.
+                        type: string
+                      cycleMessage:
+                        description: What its cycle waits for, or why none can begin.
+                        type: string
+                      cycleEvidence:
+                        description: What the operator needs to go on after a restart. Its fields may change between
+                          releases.
+                        type: object
+                        properties:
+                          key:
+                            description: A hash of what is being verified.
+                            type: string
+                          processes:
+                            description: The pod and restart count of each GarageNode at the start.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          startedAt:
+                            description: When this attempt began.
+                            type: string
+                          phase:
+                            description: The step that it has reached.
+                            type: string
+                            enum:
+                              - SyncingMetadata
+                              - ScanningBlocks
+                              - Settling
+                              - Verified
+                          pendingNodeIds:
+                            description: The nodes that have yet to finish this step.
+                            type: array
+                            items:
+                              type: string
+                          tablesLaunchedAt:
+                            description: When each running table sync began, by node id.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          repairBaselines:
+                            description: The id of the last block repair before each running scan, by node id.
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              format: int64
+                          waitUntil:
+                            description: The end of the current pause or quiet period.
+                            type: string
+                      drained:
+                        description: Whether it has left the layout, and other nodes hold its blocks.
+                        type: boolean
                       departure:
                         description: Set once a deleted GarageNode may go. An `Undrained` one keeps its claims.
                         type: string

@@ -149,7 +149,7 @@ spec:
                       format: int32
                       default: 3901
                     remoteClusterRef:
-                      description: Not acted on yet.
+                      description: The entry of `remoteClusters` whose site runs it, if its zone does not say so.
                       type: object
                       required:
                         - name
@@ -3627,13 +3627,13 @@ spec:
                       x-kubernetes-list-map-keys:
                         - path
                 publicEndpoint:
-                  description: Not acted on yet.
+                  description: Gives it the Service `<name>-rpc`, in place of the cluster's endpoint.
                   type: object
                   required:
                     - type
                   properties:
                     type:
-                      description: Not acted on yet.
+                      description: "`LoadBalancer` or `NodePort`. The other two are refused; use `rpcPublicAddr`."
                       type: string
                       enum:
                         - LoadBalancer
@@ -3641,11 +3641,11 @@ spec:
                         - ExternalIP
                         - Headless
                     loadBalancer:
-                      description: Not acted on yet.
+                      description: Settings of the `LoadBalancer` Services.
                       type: object
                       properties:
                         perNode:
-                          description: Not acted on yet.
+                          description: Gives each node a Service, in place of a port on a shared one.
                           type: boolean
                         labels:
                           description: Further labels.
@@ -3658,18 +3658,18 @@ spec:
                           additionalProperties:
                             type: string
                     nodePort:
-                      description: Not acted on yet.
+                      description: Settings of the `NodePort` Service.
                       type: object
                       required:
                         - externalAddresses
                       properties:
                         externalAddresses:
-                          description: Not acted on yet.
+                          description: Hosts that lead to Kubernetes nodes. The Garage nodes take them in turn.
                           type: array
                           items:
                             type: string
                         basePort:
-                          description: Not acted on yet.
+                          description: The first node's port; 30901 if unset. Each further node takes the next.
                           type: integer
                           minimum: 30000
                           maximum: 32767
@@ -3689,10 +3689,10 @@ spec:
                       type: object
                       properties:
                         addressTemplate:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: string
                         addresses:
-                          description: Not acted on yet.
+                          description: Unused.
                           type: object
                           additionalProperties:
                             type: string
@@ -3860,6 +3860,19 @@ spec:
                       description: The share in use.
                       type: integer
                       format: int32
+                cyclePhase:
+                  description: How far its replacement by a fresh node has come.
+                  type: string
+                  enum:
+                    - Provisioning
+                    - Syncing
+                    - Draining
+                cycleSiblingName:
+                  description: The GarageNode that replaces it.
+                  type: string
+                cycleSiblingNodeId:
+                  description: The identity of that node.
+                  type: string
                 layoutVersion:
                   description: The version of the applied layout.
                   type: integer

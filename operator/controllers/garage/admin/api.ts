@@ -2,6 +2,7 @@
  * A client for Garage's admin API. The controllers call it from their polls and actions, and never
  * from a pass's own reads.
  */
+import { sha256 } from '../../../../constructs/config/hash.js';
 import { messageOf } from '../../../../crds/errors.js';
 import { callContext, DEFAULT_TIMEOUT_MS } from './call-context.js';
 
@@ -47,6 +48,11 @@ export class AdminApi {
     token: string,
   ) {
     this.#token = token;
+  }
+
+  /** Differs for another URL or token, so that a poll can start afresh. It stays in this process. */
+  get fingerprint(): string {
+    return sha256(`${this.url} ${this.#token}`);
   }
 
   get<T>(operation: string, query?: Query): Promise<T> {

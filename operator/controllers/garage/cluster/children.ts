@@ -20,10 +20,10 @@ import { conditionOf, isOfKind, type PlanBuilder, uses } from '../../../sdk/inde
 import { newScope } from '../common.js';
 import { modeRefusalOf, runsInOtherMode } from './consistency.js';
 import { withReplacements } from './cycle/auto-nodes.js';
-import type { NodeObjects } from './members.js';
 import type { Observation } from './observe.js';
 import { planPools } from './pools.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
+import { storageElsewhereOf } from './site-tags.js';
 
 export interface Membership {
   /** The names of the GarageNodes that the spec asks for. */
@@ -88,7 +88,7 @@ export function planChildren(
   const surplus = unwanted.filter(
     (node) => !released.includes(node) && !node.spec.gateway && !node.metadata.deletionTimestamp,
   );
-  const refusal = refusalToDelete(cluster, observed.nodeObjects, surplus);
+  const refusal = refusalToDelete(cluster, observed, surplus);
   if (refusal) builder.keep(...surplus);
   return { wanted, release: released.map(idOf), refusal };
 }
@@ -99,7 +99,7 @@ export function planChildren(
  */
 function refusalToDelete(
   cluster: GarageClusterResource,
-  nodeObjects: readonly NodeObjects[],
+  { nodeObjects, report }: Observation,
   surplus: readonly GarageNodeResource[],
 ): Refusal | undefined {
   if (surplus.length === 0) return undefined;
@@ -112,7 +112,8 @@ function refusalToDelete(
       !nodeAnnotations.drain.valueIn(node),
   );
   const factor = factorOf(cluster.spec);
-  if (staying.length < factor) return belowFactor(staying.length, factor);
+  const count = staying.length + storageElsewhereOf(cluster, report?.overview?.layout);
+  if (count < factor) return belowFactor(count, factor);
   if (isFollower(cluster.spec) && surplus.some(({ status }) => status?.inLayout !== false))
     return FOLLOWER_REMOVAL;
   return modeRefusalOf(

@@ -8,6 +8,7 @@ import { ownershipOf } from '../common.js';
 import { ADMIN_API_READY } from '../connection.js';
 import { CREDENTIALS } from './credentials.js';
 import { planDeletion } from './deletion.js';
+import { hasNodes } from './edge.js';
 import { type HandleObservation, observeHandle, planHandle } from './handle.js';
 import { TOPOLOGY } from './layout.js';
 import { NODES_READY } from './node-conditions.js';
@@ -23,8 +24,8 @@ export function clusterController({
     component: 'garagecluster-controller',
     readiness: [CREDENTIALS, NODES_READY, ADMIN_API_READY, TOPOLOGY, ROLLOUT],
     ownership: ownershipOf(garageClusterKind, OWNS.cluster, planDeletion),
-    observe: (cluster, context) =>
-      cluster.spec.storage
+    observe: async (cluster, context) =>
+      (await hasNodes(cluster, context))
         ? observeStorage(cluster, context, clusterDomain)
         : observeHandle(cluster, context),
     plan: (cluster, observed, now) =>

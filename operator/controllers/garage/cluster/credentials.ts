@@ -10,12 +10,16 @@ import {
   RpcSecret,
   rpcSecretRefOf,
   SECRET_KEYS,
+  type SecretKeyRef,
+  suppliedRpcSecretOf,
 } from '../../../../constructs/garage/credentials.js';
-import type { GarageClusterResource } from '../../../../crds/garage/index.js';
+import { type GarageClusterResource, sharesLayout } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import { conditionOf, isOfKind, type PlanBuilder } from '../../../sdk/index.js';
 import { newScope } from '../common.js';
+import { compatibleApiOf } from './edge.js';
 import type { Observation } from './observe.js';
+import { ROLLOUT } from './rollout.js';
 
 export const CREDENTIALS = 'CredentialsReady';
 
@@ -32,8 +36,10 @@ export function planCredentials(
   const { sources } = observed;
   const scope = newScope();
   const last = cluster.status?.credentialsSecretName;
+  const supplied = suppliedRpcSecretOf(cluster) ?? observed.sites?.[0]?.rpcSecretRef;
+  if (!last && !mayStartPods(builder, observed, supplied)) return undefined;
   const rendered = attempt(() => {
-    const rpcSecret = rpcSecretOf(cluster, observed);
+    const rpcSecret = rpcSecretOf(cluster, observed, supplied);
     const credentials = new GarageCredentials(scope, 'Credentials', {
       cluster,
       rpcSecret,
@@ -53,7 +59,6 @@ export function planCredentials(
     return last;
   }
 
-  const supplied = cluster.spec.network?.rpcSecretRef;
   const suppliedValue = supplied && attempt(() => readRpcSecret(sources, supplied));
   if (typeof suppliedValue === 'string' && suppliedValue !== rendered.rpcSecret) {
     const message = `Secret "${supplied?.name ?? ''}" has a new RPC secret, which is not used: nodes with different ones cannot meet`;
@@ -62,6 +67,36 @@ export function planCredentials(
     builder.markTrue(CREDENTIALS, 'Available', `pods take their secrets from ${rendered.name}`);
   builder.status.credentialsSecretName = rendered.name;
   return rendered.name;
+}
+
+/** The pods of a cluster with `connectTo` depend on the other cluster before they first start. */
+function mayStartPods(
+  builder: ClusterPlanBuilder,
+  { nodeObjects, sites = [] }: Observation,
+  supplied: SecretKeyRef | undefined,
+): boolean {
+  const { connectTo, gateway } = builder.resource.spec;
+  if (!connectTo) return true;
+  if (!gateway && nodeObjects.every(({ node }) => node.spec.external)) {
+    for (const type of [CREDENTIALS, ROLLOUT])
+      builder.markTrue(type, 'NoPods', 'every node is external');
+    return false;
+  }
+  if (!supplied) {
+    const message =
+      'gateways need the RPC secret: set connectTo.rpcSecretRef, or a connectTo.clusterRef to a GarageCluster that exists';
+    return builder.markFalse(CREDENTIALS, 'WaitingForSecret', message);
+  }
+  // Garage dials its bootstrap peers unasked, and those exit if its factor is higher than theirs.
+  if (
+    !connectTo.bootstrapPeers?.length ||
+    sites.length === 0 ||
+    compatibleApiOf(builder.resource, sites)
+  )
+    return true;
+  const message =
+    'no pod starts until the other cluster is known to have the same factor; see GatewayConnected';
+  return builder.markFalse(CREDENTIALS, 'WaitingForCluster', message);
 }
 
 export function reportAdminToken(builder: ClusterPlanBuilder, { sources }: Observation): void {
@@ -76,16 +111,21 @@ export function reportAdminToken(builder: ClusterPlanBuilder, { sources }: Obser
 
 /**
  * The RPC secret that the pods already have comes first. Nodes with different secrets cannot
- * connect, so editing or deleting the supplied Secret would otherwise split the cluster.
+ * connect, so editing or deleting the supplied Secret would otherwise split the cluster. A site that
+ * has yet to get a layout holds nothing, so it can still correct a wrong secret.
  */
 function rpcSecretOf(
   cluster: GarageClusterResource,
   { sources, credentialsNames, randomSecret }: Observation,
+  supplied: SecretKeyRef | undefined,
 ): string {
   const key = SECRET_KEYS.GARAGE_RPC_SECRET;
-  const stored = [...credentialsNames, rpcSecretRefOf(cluster).name].find(
+  const { layoutVersion, replicationFactor, credentialsSecretName = '' } = cluster.status ?? {};
+  const isJoining = sharesLayout(cluster.spec) && layoutVersion === 0 && !replicationFactor;
+  if (supplied && isJoining) return readRpcSecret(sources, supplied);
+  const stored = [credentialsSecretName, ...credentialsNames, rpcSecretRefOf(cluster).name].find(
     (name) => sources.secrets?.[name],
   );
-  const ref = stored ? { name: stored, key } : cluster.spec.network?.rpcSecretRef;
+  const ref = stored ? { name: stored, key } : supplied;
   return ref ? readRpcSecret(sources, ref) : randomSecret;
 }

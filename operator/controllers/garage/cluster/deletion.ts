@@ -4,9 +4,11 @@
  */
 import { namespaceOf } from '../../../../constructs/garage/names.js';
 import {
+  CLUSTER,
   type GarageClusterResource,
   type GarageNodeResource,
-  GROUP,
+  hasTiers,
+  isFederated,
   isFollower,
   NODE,
 } from '../../../../crds/garage/index.js';
@@ -27,6 +29,7 @@ import { listWithClusterLabel } from '../pods.js';
 import { pathOf } from '../references.js';
 import { markAgainstPruning } from './pruning.js';
 import type { Refusal } from './refusals.js';
+import { DRAINING, drainRefusalOf, drainsOnDeletion } from './site-drain.js';
 
 /**
  * How long a cluster in a terminating namespace waits for its GarageKeys. The wait must end,
@@ -55,7 +58,7 @@ export async function planDeletion(
       // Revoking a key needs running pods. A terminating namespace would refuse every new child.
       reconcile: !namespaceDeletionOf(reader, cluster),
       conditions: [trueCondition(DELETION_BLOCKED, reason, message)],
-      events: [{ type: 'Warning', reason, message }],
+      events: reason === DRAINING ? [] : [{ type: 'Warning', reason, message }],
     };
   }
   // The claims are deleted before the GarageCluster, because its spec holds their retention policy.
@@ -82,7 +85,12 @@ function namespaceDeletionOf(reader: Reader, cluster: GarageClusterResource): st
 
 function refusalToDelete(reader: Reader, cluster: GarageClusterResource): Refusal | undefined {
   const since = namespaceDeletionOf(reader, cluster);
-  if (!since) return dataProtectionRefusalOf(cluster) ?? keysRefusalOf(reader, cluster);
+  if (!since)
+    return (
+      dataProtectionRefusalOf(cluster) ??
+      keysRefusalOf(reader, cluster) ??
+      drainHoldOf(reader, cluster)
+    );
   return Date.now() - Date.parse(since) < NAMESPACE_GRACE_MS
     ? keysRefusalOf(reader, cluster)
     : undefined;
@@ -92,24 +100,32 @@ function refusalToDelete(reader: Reader, cluster: GarageClusterResource): Refusa
  * Refuses the deletion if the spec asks for a protection of the data that stopping the nodes would
  * break.
  */
-function dataProtectionRefusalOf({ metadata, spec }: GarageClusterResource): Refusal | undefined {
-  if (!spec.storage) return undefined;
+function dataProtectionRefusalOf(cluster: GarageClusterResource): Refusal | undefined {
+  const { spec } = cluster;
+  if (!hasTiers(spec)) return undefined;
   if (spec.maintenance?.suspended)
     return { reason: 'Suspended', message: 'maintenance.suspended stops every change' };
-  const remedy = 'move the data yourself, and then set deletionPolicy to Destroy';
-  const isDrainAnnotated = metadata.annotations?.[`${GROUP}/drain`] === 'true';
-  if (spec.deletionPolicy === 'Drain' || (isDrainAnnotated && !spec.deletionPolicy)) {
-    return {
-      reason: 'DrainNotSupported',
-      message: `draining a whole site is not supported yet, so the nodes keep running; ${remedy}`,
-    };
-  }
-  const isFederated = Boolean(spec.remoteClusters?.length) || isFollower(spec);
-  if (!isFederated || spec.deletionPolicy) return undefined;
+  const hasOtherSites = isFederated(spec) || isFollower(spec);
+  if (!hasOtherSites || spec.deletionPolicy || drainsOnDeletion(cluster)) return undefined;
   return {
     reason: 'DeletionPolicyRequired',
-    message: `other sites may depend on the data of these nodes; ${remedy}`,
+    message:
+      'other sites may depend on the data of these nodes; set deletionPolicy to Drain to move it there, or to Destroy',
   };
+}
+
+function drainHoldOf(reader: Reader, cluster: GarageClusterResource): Refusal | undefined {
+  if (!hasTiers(cluster.spec) || !drainsOnDeletion(cluster)) return undefined;
+  const target = cluster.spec.connectTo?.clusterRef?.name;
+  const isLiving = (each: GarageClusterResource) =>
+    each.metadata.name === target && !isBeingTornDown(each);
+  // The layout has gone with the cluster that an edge gateway belonged to.
+  if (target && reader.list(CLUSTER, isLiving).length === 0) return undefined;
+  const external = reader.list<GarageNodeResource>(NODE, ({ spec }) => spec.external !== undefined);
+  return drainRefusalOf(
+    cluster,
+    external.map(({ metadata }) => metadata.name),
+  );
 }
 
 /** A key that outlived its GarageCluster would stay valid, with nothing left to revoke it. */

@@ -6,7 +6,6 @@
 import {
   CLUSTER,
   type GarageClusterResource,
-  isEdgeGateway,
   unsupportedInCluster,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
@@ -79,12 +78,6 @@ export function planHandle(
   reportUnsupportedFeatures(builder, unsupportedInCluster(handle));
   for (const type of [CREDENTIALS, TOPOLOGY, ROLLOUT, NODES_READY])
     builder.markTrue(type, 'ManagementHandle', 'a handle runs no nodes');
-  if (isEdgeGateway(handle.spec))
-    builder.markFalse(
-      NODES_READY,
-      'NotSupportedYet',
-      'an edge gateway is not supported yet, so no pod is made',
-    );
 
   if (remote) {
     const error = remote instanceof ConditionError ? remote : reportRemote(builder, remote);

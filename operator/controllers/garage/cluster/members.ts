@@ -19,6 +19,9 @@ import type { Pod, StatefulSet } from '../pods.js';
 import { holdsNodes } from './migration/state.js';
 import type { NodeConfig } from './node-config.js';
 import type { Overview, NodeReport, ClusterReport } from './report.js';
+import { isSiteLeaving } from './site-drain.js';
+import type { Site } from './site-report.js';
+import { ownRolesOf } from './site-tags.js';
 import type { WorkReport } from './work.js';
 
 /**
@@ -80,6 +83,8 @@ export interface LayoutContext {
   readonly work?: WorkReport;
   readonly results: ActionResults;
   readonly now: Date;
+  /** The other sites that share the layout. */
+  readonly sites?: readonly Site[];
 }
 
 export function clusterTagOf(cluster: GarageClusterResource): string {
@@ -108,10 +113,7 @@ export function memberOf(
   const roles = clusterReport.overview?.layout.roles ?? [];
   const report = clusterReport.nodeReports.get(name);
   const pinned = node.spec.nodeId?.toLowerCase();
-  const tags = [clusterTagOf(cluster), nodeTagOf(node)];
-  const tagged = roles.find(
-    (role) => role.capacity !== null && tags.every((tag) => role.tags.includes(tag)),
-  );
+  const tagged = taggedRoleOf(cluster, node, roles, report);
   const reported = report?.id ?? pinned;
   const madeGateway = node.spec.gateway === true && tagged !== undefined;
   const id = identityOf(node, tagged?.id, pinned ?? reported);
@@ -133,12 +135,31 @@ export function memberOf(
   };
 }
 
+/** Finds the storage role that has the node's name, whatever id the node now runs with. */
+function taggedRoleOf(
+  cluster: GarageClusterResource,
+  node: GarageNodeResource,
+  roles: Layout['roles'],
+  report: NodeReport | undefined,
+) {
+  const tags = [clusterTagOf(cluster), nodeTagOf(node)];
+  const ownIds = [
+    report?.id,
+    node.spec.nodeId?.toLowerCase(),
+    node.metadata.annotations?.[NODE_ID_ANNOTATION],
+  ];
+  return ownRolesOf(cluster, roles, ownIds).find(
+    (role) => role.capacity !== null && tags.every((tag) => role.tags.includes(tag)),
+  );
+}
+
 function isLeaving(
   cluster: GarageClusterResource,
   node: GarageNodeResource,
   recreated: ReadonlySet<string>,
   hasStorageRole: boolean,
 ): boolean {
+  if (isSiteLeaving(cluster) && !node.spec.external) return true;
   const { name, deletionTimestamp } = node.metadata;
   const { departure, cyclePhase } = { ...recordOf(cluster, node) };
   if (holdsNodes(activeMigrationOf(cluster))) return false;

@@ -11,6 +11,7 @@ import { CONSISTENT } from './effective-spec.js';
 export interface NodeConfig {
   /** The mode is absent if the config cannot be read. */
   readonly consistencyMode?: string;
+  readonly factor?: number;
   readonly takesSnapshots?: boolean;
 }
 
@@ -23,10 +24,14 @@ export async function readNodeConfig(
   const text = configMap?.data?.[CONFIG_FILE];
   if (text === undefined) return {};
   try {
-    const { consistency_mode: mode = CONSISTENT, metadata_auto_snapshot_interval: interval } =
-      parse(text, { integersAsBigInt: 'asNeeded' });
+    const {
+      consistency_mode: mode = CONSISTENT,
+      metadata_auto_snapshot_interval: interval,
+      replication_factor: factor,
+    } = parse(text, { integersAsBigInt: 'asNeeded' });
     return {
       consistencyMode: typeof mode === 'string' ? mode : undefined,
+      factor: typeof factor === 'number' ? factor : undefined,
       takesSnapshots: interval !== undefined,
     };
   } catch {

@@ -5,11 +5,16 @@
 import { digest } from '../../../../constructs/config/hash.js';
 import { CONFIG_BASE_LABEL } from '../../../../constructs/config/objects.js';
 import type { Sources } from '../../../../constructs/config/sources.js';
-import { credentialsBaseName, rpcSecretRefOf } from '../../../../constructs/garage/credentials.js';
+import {
+  credentialsBaseName,
+  rpcSecretRefOf,
+  suppliedRpcSecretOf,
+} from '../../../../constructs/garage/credentials.js';
 import { consulSecretRefsOf } from '../../../../constructs/garage/discovery.js';
 import { hasWorkload } from '../../../../constructs/garage/garage.js';
 import { podNameOf } from '../../../../constructs/garage/names.js';
 import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
+import type { LiveService } from '../../../../constructs/garage/public-endpoint.js';
 import { messageOf } from '../../../../crds/errors.js';
 import {
   type GarageClusterResource,
@@ -28,10 +33,13 @@ import {
 import type { AdminApi } from '../admin/api.js';
 import { randomFor, readSecrets, type ActionResults } from '../common.js';
 import { apiOf, listWithClusterLabel, type Pod, podsOf, type StatefulSet } from '../pods.js';
+import { canBelongTo, CONNECT_TO, standInApiOf } from './edge.js';
 import type { NodeObjects } from './members.js';
 import { readNodeConfig } from './node-config.js';
 import { observePoolHosts, type PoolHosts } from './pool-hosts.js';
 import { type ClusterReport, queryNodes } from './report.js';
+import { observeSites } from './site-observe.js';
+import type { ObservedSite } from './site-report.js';
 import { isVerifying } from './verification/state.js';
 import { workPoll, type WorkReport } from './work.js';
 
@@ -63,6 +71,8 @@ export interface Observation {
   /** The value to use if the cluster has no RPC secret yet. */
   readonly randomSecret: string;
   readonly servesMonitors: boolean;
+  readonly services?: readonly LiveService[];
+  readonly sites?: readonly ObservedSite[];
 }
 
 export async function observeStorage(
@@ -78,23 +88,26 @@ export async function observeStorage(
   const nodes = reader
     .list<GarageNodeResource>(NODE, ({ spec }) => spec.clusterRef.name === cluster.metadata.name)
     .filter((node) => !isPoolNode(node) || hasWorkload(node) || childIds.has(idOf(node)))
+    .filter((node) => canBelongTo(cluster, node))
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true }));
   const nodeObjects = await Promise.all(
     nodes.map((node) => readNodeObjects(reader, node, pods, workloads)),
   );
   const zones = pollZones(nodeObjects, reader, context);
-  const report = pollReport(cluster, nodeObjects, context);
+  const sites = await observeSites(cluster, reader, context);
+  const report = pollReport(cluster, nodeObjects, sites, context);
   const overview = report?.overview;
   const api = nodeObjects.find(({ node }) => node.metadata.name === overview?.via)?.api;
 
-  const { admin, network, monitoring } = cluster.spec;
+  const { admin, monitoring } = cluster.spec;
   const credentialsNames = children.all
     .filter(({ metadata }) => metadata.labels?.[CONFIG_BASE_LABEL] === credentialsBaseName(cluster))
     .map(({ metadata }) => metadata.name);
   const refs = [
     admin?.adminTokenSecretRef,
     admin?.metricsTokenSecretRef,
-    network?.rpcSecretRef,
+    suppliedRpcSecretOf(cluster),
+    sites[0]?.rpcSecretRef,
     rpcSecretRefOf(cluster),
     ...consulSecretRefsOf(cluster.spec).map(({ ref }) => ref),
   ];
@@ -111,6 +124,8 @@ export async function observeStorage(
     poolHosts: observePoolHosts(cluster, reader, context),
     report,
     work: overview && api && context.poll(workPoll(api, overview, isVerifying(cluster))),
+    sites,
+    services: listWithClusterLabel(reader, kinds.Service, cluster),
     podsAndWorkloads: [...pods, ...workloads],
     claims: listWithClusterLabel(reader, kinds.PersistentVolumeClaim, cluster),
     sources: await readSecrets(reader, [...refs.map((ref) => ref?.name), ...credentialsNames]),
@@ -150,11 +165,14 @@ async function readNodeObjects(
 function pollReport(
   cluster: GarageClusterResource,
   nodeObjects: readonly NodeObjects[],
+  sites: readonly ObservedSite[],
   context: ReconcileContext,
 ): ClusterReport | undefined {
   const apis = new Map<string, AdminApi>(
     nodeObjects.flatMap(({ node, api }) => (api ? [[node.metadata.name, api]] : [])),
   );
+  const standIn = standInApiOf(cluster, nodeObjects, sites);
+  if (standIn) apis.set(CONNECT_TO, standIn);
   const versions = nodeObjects.map(({ node: { metadata }, pod, api }) => [
     metadata.uid,
     metadata.generation,
@@ -163,7 +181,7 @@ function pollReport(
   ]);
   const isReady = conditionOf(cluster, 'Ready')?.status === 'True';
   return context.poll({
-    id: `report ${digest([cluster.metadata.generation, versions])}`,
+    id: `report ${digest([cluster.metadata.generation, versions, standIn?.fingerprint])}`,
     call: () => queryNodes(apis, cluster.spec),
     nextInMs: (_result, streak) =>
       (isReady && streak > 3) || streak > MAX_FAST_POLLS ? SLOW_POLL_MS : FAST_POLL_MS,

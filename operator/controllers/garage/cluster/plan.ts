@@ -20,12 +20,14 @@ import {
   reportSuspension,
 } from '../common.js';
 import { ADMIN_API_READY } from '../connection.js';
+import { tokenExemptionOf } from '../handle-token.js';
 import { type Membership, planChildren } from './children.js';
 import { planCredentials, reportAdminToken } from './credentials.js';
 import { cycleStatusOf, planCycles } from './cycle/plan.js';
 import { departureOf, isStorageNodeLeaving } from './departure.js';
 import { reportDiscovery } from './discovery.js';
 import { planDrain } from './drain.js';
+import { standInApiOf } from './edge.js';
 import { recordFactor, withEffectiveSpec } from './effective-spec.js';
 import { planLayout, TOPOLOGY } from './layout.js';
 import { type LayoutContext, type Member, memberOf, recordOf } from './members.js';
@@ -42,15 +44,16 @@ import {
 import type { Observation } from './observe.js';
 import { planClusterOperations, targetOfMembers } from './operations.js';
 import { planOutOfService } from './out-of-service.js';
-import { connectPeers } from './peers.js';
 import { planPlacement, storageZonesOf } from './placement.js';
 import { markAgainstPruning } from './pruning.js';
+import { planPublicEndpoint, recordedAddressesOf } from './public-endpoint.js';
 import { planRedundancy, voidAfterRestart } from './redundancy/plan.js';
 import type { Refusal } from './refusals.js';
 import type { ClusterReport } from './report.js';
 import { desiredLayoutOf } from './roles.js';
 import { rolloutStateOf, planRollout } from './rollout.js';
 import { updateServingLabels } from './serving-label.js';
+import { planConnections } from './site-plan.js';
 import { nodesWithoutSnapshotRoom, reportSnapshots } from './snapshots.js';
 import { addressesOf, countsOf, memberStatusOf, reportOverview } from './status.js';
 import { tuneWorkers } from './workers.js';
@@ -66,6 +69,7 @@ export function planStorage(
   // The nodes' configs depend on these status fields, so they are set before a rollout is planned.
   const configInputs = {
     storageZones: storageZonesOf(resource, observed.nodeObjects, observed.report),
+    publicAddresses: recordedAddressesOf(resource, observed),
     nodesWithoutSnapshotRoom: nodesWithoutSnapshotRoom(
       resource,
       observed.nodeObjects,
@@ -88,6 +92,8 @@ export function planStorage(
 
   const credentials = planCredentials(builder, observed);
   const membership = planChildren(builder, cluster, observed);
+  planPublicEndpoint(builder, cluster, observed);
+  if (resource.spec.connectTo) builder.status.tokenExemption = tokenExemptionOf(resource);
   planPlacement(builder, cluster, observed.nodeObjects);
   const userNodes = observed.nodeObjects
     .map(({ node }) => node)
@@ -136,11 +142,12 @@ function planFromReport(
   const members = observed.nodeObjects.map((objects) =>
     memberOf(cluster, objects, report, membership.wanted),
   );
-  const api = members.find(({ name }) => name === overview?.via)?.api;
+  const api =
+    members.find(({ name }) => name === overview?.via)?.api ??
+    standInApiOf(cluster, members, observed.sites ?? []);
+  const { sites, connections } = planConnections(builder, cluster, members, observed);
   const context = overview &&
-    api && { builder, cluster, members, overview, api, results, work, now };
-  const connections = connectPeers(members);
-  builder.actions.push(...connections);
+    api && { builder, cluster, members, overview, api, results, work, now, sites };
   if (context) recreateUndrainedNodes(context, membership.wanted);
 
   const missing = [...membership.wanted].filter(

@@ -5,10 +5,17 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { tierOf } from '../../../../constructs/garage/names.js';
-import { factorOf, type GarageClusterResource, isFollower } from '../../../../crds/garage/index.js';
+import {
+  factorOf,
+  type GarageClusterResource,
+  type GarageNodeResource,
+  isFederated,
+  isFollower,
+} from '../../../../crds/garage/index.js';
 import { quantityToBytes } from '../../../../crds/values/quantity.js';
 import type { LayoutParameters, Role } from '../admin/types.js';
 import { consistencyRefusalOf } from './consistency.js';
+import { isContested, isLayoutWriter, ownWriterSinceOf } from './election.js';
 import {
   clusterTagOf,
   clusterUidTagOf,
@@ -20,6 +27,16 @@ import {
 } from './members.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
 import { isUp } from './report.js';
+import { isSiteLeaving } from './site-drain.js';
+import {
+  EDGE_TAG,
+  EXTERNAL_TAG,
+  isAuthor,
+  ownRolesOf,
+  SITE_TAG,
+  writerSinceOf,
+  writerTagOf,
+} from './site-tags.js';
 import { isSameRole, type LayoutChange } from './staging.js';
 
 export interface DesiredLayout extends LayoutChange {
@@ -42,7 +59,16 @@ export function desiredLayoutOf(context: LayoutContext): DesiredLayout {
     return { version, roles: [], resultingRoles: current, refusal, tombstones };
   }
 
-  const active = members.filter((member) => !member.frozen && !(unsafe && givesUpData(member)));
+  const isWriter = isLayoutWriter(context);
+  // A site that has just been made `Writer` takes its roles back from the old one.
+  const prevails =
+    isWriter || current.every((role) => writerSinceOf(role) < (ownWriterSinceOf(context) ?? 0));
+  const active = members.filter(
+    (member) =>
+      !member.frozen &&
+      !(unsafe && givesUpData(member)) &&
+      (prevails || !isClaimedElsewhere(cluster, member)),
+  );
   const assigned = active.flatMap((member) =>
     member.leaving ? [] : (wantedRoleOf(context, member) ?? []),
   );
@@ -50,7 +76,9 @@ export function desiredLayoutOf(context: LayoutContext): DesiredLayout {
   const lost = active.flatMap(({ id, lostId }) =>
     lostId && assigned.some((role) => role.id === id) ? lostId : [],
   );
-  const obsolete = [...lost, ...(cluster.spec.layoutManagement?.autoApply ? tombstones : [])];
+  const removesTombstones =
+    cluster.spec.layoutManagement?.autoApply === true || isSiteLeaving(cluster);
+  const obsolete = [...lost, ...(removesTombstones ? tombstones : [])];
   const leaving = active.flatMap((member) =>
     member.leaving ? (member.role?.id ?? member.lostId ?? []) : [],
   );
@@ -64,7 +92,7 @@ export function desiredLayoutOf(context: LayoutContext): DesiredLayout {
       ? refusalToShrink(context, rolesWithout([...obsolete, ...leaving]))
       : undefined;
   const removed = refusal ? obsolete : [...obsolete, ...leaving];
-  const wantedParameters = parametersOf(cluster);
+  const wantedParameters = isWriter && cluster.spec.storage ? parametersOf(cluster) : parameters;
   return {
     version,
     roles: [...changed, ...removed.map((id) => ({ id, remove: true as const }))],
@@ -84,8 +112,26 @@ function givesUpData({ node, leaving, drained, role, lostId }: Member): boolean 
   return !node.spec.gateway && (lostId !== undefined || (leaving && !drained && hasJoined));
 }
 
+/** Two sites describe one node if one runs it and the other has an `external` GarageNode for it. */
+function isClaimedElsewhere(cluster: GarageClusterResource, { node, role }: Member): boolean {
+  if (!role || isAuthor(cluster, role) || !isFederated(cluster.spec)) return false;
+  return node.spec.external !== undefined || role.tags.includes(EXTERNAL_TAG);
+}
+
 function tombstonesOf({ cluster, members, overview }: LayoutContext): string[] {
-  return overview.layout.roles
+  const { roles } = overview.layout;
+  // An edge gateway that was deleted with its namespace left its roles to a successor of its name.
+  const inherited = roles.filter(
+    ({ zone, tags }) =>
+      cluster.spec.connectTo &&
+      tags.includes(EDGE_TAG) &&
+      zone === (cluster.spec.zone ?? 'default'),
+  );
+  return ownRolesOf(
+    cluster,
+    roles,
+    inherited.map(({ id }) => id),
+  )
     .filter(
       ({ id, capacity, tags }) =>
         capacity === null && tags.includes(clusterTagOf(cluster)) && !isUp(overview, id),
@@ -99,9 +145,10 @@ function tombstonesOf({ cluster, members, overview }: LayoutContext): string[] {
  * down.
  */
 function wantedRoleOf(
-  { cluster, overview }: LayoutContext,
+  context: LayoutContext,
   { node, id, role, zone = role?.zone }: Member,
 ): Role | undefined {
+  const { cluster, overview } = context;
   if (!id || !zone || !(role ?? isUp(overview, id))) return undefined;
   const { gateway, capacity = 0, tags = [] } = node.spec;
   const builtInTags = [clusterTagOf(cluster), clusterUidTagOf(cluster), `tier:${tierOf(node)}`];
@@ -112,6 +159,7 @@ function wantedRoleOf(
     tags: [
       ...new Set([
         ...builtInTags,
+        ...siteTagsOf(context, node),
         ...(cluster.spec.defaultNodeTags ?? []),
         ...tags,
         nodeTagOf(node),
@@ -120,7 +168,15 @@ function wantedRoleOf(
   };
 }
 
-function parametersOf({ spec }: GarageClusterResource): LayoutParameters {
+function siteTagsOf(context: LayoutContext, { spec }: GarageNodeResource): string[] {
+  if (context.cluster.spec.connectTo) return spec.external ? [EXTERNAL_TAG] : [EDGE_TAG];
+  if (!isContested(context)) return [];
+  if (spec.external) return [EXTERNAL_TAG];
+  const since = ownWriterSinceOf(context);
+  return since && !spec.gateway ? [SITE_TAG, writerTagOf(since)] : [SITE_TAG];
+}
+
+export function parametersOf({ spec }: GarageClusterResource): LayoutParameters {
   const atLeast = spec.replication?.zoneRedundancyMinZones;
   return { zoneRedundancy: atLeast ? { atLeast } : 'maximum' };
 }
@@ -141,7 +197,7 @@ export function shortfallOf(
   };
 }
 
-function refusalToShrink(
+export function refusalToShrink(
   { cluster, members, overview }: LayoutContext,
   remaining: readonly Role[],
 ): Refusal | undefined {

@@ -6,6 +6,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AdminApi, AdminError } from '../admin/api.js';
 import type { Layout, LayoutParameters, RoleChange } from '../admin/types.js';
+import { isFromSite } from './site-tags.js';
 
 export interface LayoutChange {
   /** The version of the layout on which the change was planned. */
@@ -22,13 +23,17 @@ export function isSameRole(a: RoleChange, b: RoleChange): boolean {
 
 /**
  * Describes what is staged and is not part of `change`. Parts of `change` may already be staged, if
- * an earlier attempt was interrupted.
+ * an earlier attempt was interrupted. What another site has staged is there to be applied, and the
+ * removal of a node without a role changes nothing.
  */
 export function foreignChangesIn(
-  { stagedRoleChanges, stagedParameters }: Layout,
+  { roles: current, stagedRoleChanges, stagedParameters }: Layout,
   change: LayoutChange,
 ): string[] {
   const roles = stagedRoleChanges
+    .filter((staged) =>
+      'remove' in staged ? current.some(({ id }) => id === staged.id) : !isFromSite(staged),
+    )
     .filter((staged) => !change.roles.some((ours) => isSameRole(ours, staged)))
     .map(
       (staged) =>

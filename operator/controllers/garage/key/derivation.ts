@@ -36,9 +36,9 @@ export async function exposedCandidates(
   key: GarageKeyResource,
   cluster: GarageClusterResource,
 ): Promise<S3Credentials[]> {
-  return cluster.spec.storage
-    ? []
-    : candidatesOf(sha256(await handleTokenOf(reader, cluster)), key);
+  return cluster.spec.connectTo?.adminTokenSecretRef
+    ? candidatesOf(sha256(await handleTokenOf(reader, cluster)), key)
+    : [];
 }
 
 function candidatesOf(seed: string, key: GarageKeyResource): S3Credentials[] {

@@ -37,7 +37,7 @@ export async function exposureOf(
   { api, cluster }: Connection,
   { accessKeyId: id }: KeyInfo,
 ): Promise<Exposure | undefined> {
-  if (cluster.spec.storage || isImported(key)) return undefined;
+  if (!cluster.spec.connectTo?.adminTokenSecretRef || isImported(key)) return undefined;
   const stored = conditionOf(key, KEY_EXPOSED);
   const recorded = key.status?.exposed;
   if (recorded !== undefined && stored?.reason !== OLD_KEY_REMAINS)

@@ -100,7 +100,7 @@ function configure(
 
   const secret = new KeySecret(newScope(), 'Secret', {
     key,
-    cluster,
+    cluster: state.edge ?? cluster,
     credentials: info,
     bucket,
     clusterDomain,

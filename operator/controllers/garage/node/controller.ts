@@ -25,6 +25,7 @@ import {
   type Reader,
   type ReconcileContext,
 } from '../../../sdk/index.js';
+import { canBelongTo } from '../cluster/edge.js';
 import { withEffectiveSpec } from '../cluster/effective-spec.js';
 import { recordOf } from '../cluster/members.js';
 import { isBeingTornDown, ownershipOf } from '../common.js';
@@ -93,7 +94,10 @@ async function planDeletion(
   const cluster = await reader.get<GarageClusterResource>(CLUSTER, node.spec.clusterRef.name);
   if (!cluster || isBeingTornDown(cluster)) return {};
 
-  if (!cluster.spec.storage || (node.spec.backing === 'NodeLocalPool' && !node.spec.hostPaths)) {
+  if (
+    !canBelongTo(cluster, node) ||
+    (node.spec.backing === 'NodeLocalPool' && !node.spec.hostPaths)
+  ) {
     // Such a node never gets a StatefulSet. If it has one, it was edited while webhooks were off.
     if (!children.some((child) => isOfKind(child, kinds.StatefulSet))) return {};
     const edit = cluster.spec.storage

@@ -7,7 +7,6 @@ import { extrasProblem } from '../../../../constructs/garage/pod-fields.js';
 import {
   type GarageClusterResource,
   type GarageNodeResource,
-  unsupportedInNode,
   observedNodeFields,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
@@ -24,6 +23,7 @@ import {
   uses,
 } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
+import { canBelongTo } from '../cluster/edge.js';
 import { changedIdMessage } from '../cluster/layout.js';
 import { NODE_ID_ANNOTATION, recordOf } from '../cluster/members.js';
 import type { Refusal } from '../cluster/refusals.js';
@@ -67,7 +67,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
   const { cluster, disks, results, pod } = observed;
   const builder = new PlanBuilder(node, observed.children);
   const suspended = [node, cluster].some((each) => each?.spec.maintenance?.suspended);
-  reportUnsupportedFeatures(builder, unsupportedInNode(node));
+  reportUnsupportedFeatures(builder, []);
   reportSuspension(builder, suspended);
   reportMembership(builder, cluster);
   reportDeparture(builder, cluster);
@@ -93,12 +93,11 @@ function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean 
   const node = builder.resource;
   const { cluster, credentialsSecretName, consulToken } = observed;
   const subject = `GarageCluster "${node.spec.clusterRef.name}"`;
-  if (!cluster?.spec.storage)
-    return builder.markFalse(
-      WORKLOAD,
-      'ClusterNotFound',
-      `${subject} ${cluster ? 'has no storage' : 'not found'}`,
-    );
+  if (!cluster) return builder.markFalse(WORKLOAD, 'ClusterNotFound', `${subject} not found`);
+  if (!canBelongTo(cluster, node)) {
+    const message = `${subject} has no storage, so it takes only gateways and external nodes`;
+    return builder.warn(WORKLOAD, 'ClusterHasNoStorage', message);
+  }
   if (node.spec.external) return builder.markTrue(WORKLOAD, 'External', 'the node runs elsewhere');
   if (!hasWorkload(node))
     return builder.markFalse(

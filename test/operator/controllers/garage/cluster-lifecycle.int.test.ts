@@ -177,7 +177,7 @@ test('deletionPolicy: Drain keeps the pods and claims, even from a foreground de
 
   await kube.delete(CLUSTER, 'garage', FOREGROUND);
   await untilCollected(kube, CLUSTER, 'garage');
-  await untilReason(kube, CLUSTER, 'garage', 'DeletionBlocked', 'DrainNotSupported');
+  await untilReason(kube, CLUSTER, 'garage', 'DeletionBlocked', 'Draining');
   await expectRunning(kube, pod);
   expect((await kube.get(kinds.Service, 'garage')).metadata.uid).toBe(service.metadata.uid);
   expect(await livingClaims()).toHaveLength(2);

@@ -42,8 +42,8 @@ describe('a deleted GarageCluster', () => {
   test.each([
     ['Suspended', SUSPENDED, {}],
     ['Suspended', { ...SUSPENDED, deletionPolicy: 'Destroy' }, {}],
-    ['DrainNotSupported', { deletionPolicy: 'Drain' }, {}],
-    ['DrainNotSupported', {}, DRAIN],
+    ['Draining', { deletionPolicy: 'Drain' }, {}],
+    ['Draining', {}, DRAIN],
     ['DeletionPolicyRequired', FOLLOWER, {}],
     ['DeletionPolicyRequired', { remoteClusters }, {}],
   ])('is held as %s with the spec %j and the annotations %j', async (reason, spec, annotations) => {
