@@ -13,7 +13,7 @@ const actor = z.object({
 export const storageDrain = z.object({
   phase: optional(
     text,
-    '`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`.',
+    '`WaitingForLayout`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`.',
   ),
   actor: optional(actor, 'The GarageNode that leaves, or the cluster if several do.'),
   targetHash: optional(text, 'A hash of the nodes that leave.'),

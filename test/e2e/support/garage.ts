@@ -1,13 +1,25 @@
 import { afterEach, expect } from '@jest/globals';
-import { CLUSTER } from '../../../crds/garage/index.js';
+import { CLUSTER, GROUP } from '../../../crds/garage/index.js';
 import { kinds } from '../../../crds/kinds.js';
 import { GARAGE_VERSION } from '../../../tools/setup/garage.js';
 import { repositoryOf } from '../../../tools/images/image.js';
 import { run } from '../../../tools/setup/step.js';
+import { SHORT_PAUSES } from '../../operator/controllers/garage/real-garage.js';
 import type { NamespaceClient } from '../../support/cluster.js';
 import { soon } from './namespace.js';
 
 export const GARAGE_IMAGE = `${repositoryOf('garage')}:v${GARAGE_VERSION}`;
+
+/** The spec of a cluster whose pods fit the namespace's quota, and whose proofs do not pause for long. */
+export function smallCluster({ replicas, factor }) {
+  const resources = { requests: { cpu: '50m' }, limits: { memory: '256Mi' } };
+  return {
+    image: GARAGE_IMAGE,
+    replication: { factor, migrationImage: `${repositoryOf('busybox')}:1` },
+    layoutManagement: SHORT_PAUSES,
+    storage: { replicas, resources, metadata: { size: '1Gi' }, data: { size: '1Gi' } },
+  };
+}
 
 export const uids = (objects) => objects.map(({ metadata }) => metadata.uid);
 export const nodeIds = ({ members }) => members.map(({ nodeId }) => nodeId);
@@ -53,6 +65,8 @@ export function useGarage(kube: NamespaceClient) {
     untilReady,
     kubectl: (...args: string[]) => run('kubectl', ['-n', kube.namespace, ...args]),
     edit: (spec: object) => kube.patch(CLUSTER, 'garage', { spec }),
+    annotate: (kind, name: string, annotation: string, value: string | null) =>
+      kube.patch(kind, name, { metadata: { annotations: { [`${GROUP}/${annotation}`]: value } } }),
     claims: () => kube.list(kinds.PersistentVolumeClaim),
   };
 }

@@ -11,8 +11,8 @@ import { eventually } from '../../support/eventually.js';
 export const QUOTA = { 'requests.cpu': '2', 'requests.memory': '8Gi', 'limits.memory': '16Gi' };
 
 /** Real pods start slowly on a busy machine. */
-export function soon<T>(attempt: () => T | Promise<T>) {
-  return eventually(attempt, { timeout: 600_000 });
+export function soon<T>(attempt: () => T | Promise<T>, timeout = 600_000) {
+  return eventually(attempt, { timeout });
 }
 
 export function uniqueName(): string {

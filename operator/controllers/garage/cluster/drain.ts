@@ -16,6 +16,9 @@ import { verifyLayout } from './verification/layout.js';
 
 export const DRAIN_READY = 'StorageDrainReady';
 
+/** The phase until the layout without the nodes is in force, and all of its nodes are up. */
+const WAITING = 'WaitingForLayout';
+
 const hasRole = ({ role, lostId }: Member) => role !== undefined || lostId !== undefined;
 
 /**
@@ -56,7 +59,7 @@ function drainStorageNodes(
   sources: readonly Member[],
   refusal: Refusal | undefined,
 ): Member[] {
-  const { builder, cluster, now } = context;
+  const { builder, now } = context;
   const record = drainRecordOf(context, sources);
   const report = (phase: string, fields: StorageDrainStatus = {}) =>
     (builder.status.storageDrain = { ...record, phase, ...fields });
@@ -66,18 +69,14 @@ function drainStorageNodes(
   const blocker = withoutRole.length > 0 ? consistencyRefusalOf(context) : refusal;
   if (withoutRole.length === 0 || blocker) {
     const { reason, message } = blocker ?? waitForRemovalOf(context, sources);
-    report('RemovingRoles');
+    report(WAITING);
     builder.markFalse(DRAIN_READY, reason, message);
     return [];
   }
 
   const subject = withoutRole.map(({ node }) => node.metadata.uid);
-  const stored = cluster.status?.storageDrain;
-  const { evidence, message, fault } = verifyLayout(
-    context,
-    subject,
-    stored?.completedAt ? undefined : stored?.evidence,
-  );
+  const stored = runningDrainOf(context)?.evidence;
+  const { evidence, message, fault } = verifyLayout(context, subject, stored);
   if (evidence?.phase === 'Verified') {
     const removedStorageNodeIds = idsOf(withoutRole);
     report('Completed', { evidence, removedStorageNodeIds, completedAt: timestamp(now) });
@@ -86,7 +85,7 @@ function drainStorageNodes(
       builder.markTrue(DRAIN_READY, 'Completed', completionOf(withoutRole));
     return withoutRole;
   }
-  report(evidence?.phase ?? 'MovingTables', { evidence });
+  report(evidence?.phase ?? WAITING, { evidence });
   const prefix = `draining ${namesOf(withoutRole)}`;
   builder.markFalse(
     DRAIN_READY,
@@ -116,11 +115,13 @@ function idsOf(members: readonly Member[]): string[] {
   return members.flatMap(({ id, lostId }) => lostId ?? id ?? []);
 }
 
-function drainRecordOf(
-  { cluster, overview, now }: LayoutContext,
-  sources: readonly Member[],
-): StorageDrainStatus {
+function runningDrainOf({ cluster }: LayoutContext): StorageDrainStatus | undefined {
   const stored = cluster.status?.storageDrain;
+  return stored?.completedAt ? undefined : stored;
+}
+
+function drainRecordOf(context: LayoutContext, sources: readonly Member[]): StorageDrainStatus {
+  const { cluster, overview, now } = context;
   const [first, ...others] = sources;
   const [kind, { name, uid }] =
     first && others.length === 0
@@ -135,6 +136,6 @@ function drainRecordOf(
       (id) => !removedStorageNodeIds.includes(id),
     ),
     layoutVersion: overview.layout.version,
-    startedAt: (stored?.completedAt ? undefined : stored?.startedAt) ?? timestamp(now),
+    startedAt: runningDrainOf(context)?.startedAt ?? timestamp(now),
   };
 }

@@ -119,7 +119,6 @@ export function memberOf(
   const id = identityOf(node, tagged?.id, pinned ?? reported);
   const role = roles.find((each) => each.id === id);
   const leaving = isLeaving(cluster, node, recreated, tagged !== undefined);
-  const { drained, departure } = { ...recordOf(cluster, node) };
   return {
     ...objects,
     name,
@@ -131,7 +130,7 @@ export function memberOf(
     lostId: tagged?.id === id ? undefined : tagged?.id,
     role,
     leaving,
-    drained: leaving && !role && !tagged && (drained ?? departure === 'Drained'),
+    drained: leaving && !(role ?? tagged) && isRecordedAsDrained(cluster, node),
   };
 }
 
@@ -151,6 +150,11 @@ function taggedRoleOf(
   return ownRolesOf(cluster, roles, ownIds).find(
     (role) => role.capacity !== null && tags.every((tag) => role.tags.includes(tag)),
   );
+}
+
+function isRecordedAsDrained(cluster: GarageClusterResource, node: GarageNodeResource): boolean {
+  const { drained, departure } = { ...recordOf(cluster, node) };
+  return drained ?? departure === 'Drained';
 }
 
 function isLeaving(

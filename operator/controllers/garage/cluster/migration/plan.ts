@@ -22,15 +22,20 @@ const FACTOR_APPLIED = 'ReplicationFactorApplied';
 const { purgeClusterLayout: START, purgeClusterLayoutAbort: ABORT } = clusterAnnotations;
 
 export function planMigration(input: MigrationInput): void {
-  const { builder, cluster, now } = input;
-  const active = activeMigrationOf(cluster);
+  const active = activeMigrationOf(input.cluster);
   const next = nextMigrationOf(input, active);
-  if (!next) return reportFactor(input);
+  if (next) reportMigration(input, next, next.phase !== active?.phase);
+  else reportFactor(input);
+}
 
+function reportMigration(
+  { builder, now }: MigrationInput,
+  next: FactorMigrationStatus,
+  isNewPhase: boolean,
+): void {
   const { phase = 'Validating', fromFactor, toFactor, aborting, message = '' } = next;
   const summary = `the migration from factor ${String(fromFactor)} to ${String(toFactor)}`;
   const hasEnded = phase === 'Completed' || phase === 'Failed';
-  const isNewPhase = phase !== active?.phase;
   builder.status.factorMigration = {
     ...next,
     ...(isNewPhase && { phaseStartedAt: timestamp(now) }),

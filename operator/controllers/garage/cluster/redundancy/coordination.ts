@@ -17,15 +17,16 @@ export function coordinationOf(
   { remoteIds }: Scope,
   stored: Coordination = {},
 ): Coordination {
-  const remoteRepairWorkerIds: Record<string, number> = {};
-  let repairingId: string | undefined;
-  for (const id of remoteIds) {
-    const [known, node] = [stored.remoteRepairWorkerIds?.[id], work?.nodes.get(id)];
-    const { id: newest = 0, state = 'done' } = node?.lastRepair ?? {};
-    const seen = node ? newest : known;
-    if (seen !== undefined) remoteRepairWorkerIds[id] = seen;
-    if (state !== 'done' || newest > (known ?? newest)) repairingId = id;
-  }
+  const known = stored.remoteRepairWorkerIds ?? {};
+  const repairs = remoteIds.flatMap((nodeId) => {
+    const node = work?.nodes.get(nodeId);
+    // A node that does not answer keeps the id that it was last seen with.
+    const { id = node ? 0 : known[nodeId], state = 'done' } = node?.lastRepair ?? {};
+    if (id === undefined) return [];
+    return { nodeId, id, isRecent: state !== 'done' || id > (known[nodeId] ?? id) };
+  });
+  const remoteRepairWorkerIds = Object.fromEntries(repairs.map(({ nodeId, id }) => [nodeId, id]));
+  const repairingId = repairs.find(({ isRecent }) => isRecent)?.nodeId;
   // A scan can run for hours, and each write of the status starts a pass of every bucket and key.
   const ageMs = now.getTime() - Date.parse(stored.lastRemoteRepairAt ?? '');
   if (!repairingId || ageMs < pausesOf(cluster).remoteHoldDownMs / 10)

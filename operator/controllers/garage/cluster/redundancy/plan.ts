@@ -43,11 +43,15 @@ function reportUnobserved(builder: Builder): void {
 /** @param context It is absent if no node answers. */
 export function planRedundancy(builder: Builder, context: LayoutContext | undefined): void {
   if (!builder.resource.spec.storage) return;
-  if (!context?.overview.layout.version) return reportUnobserved(builder);
-  const { cluster, now } = context;
+  if (context?.overview.layout.version) planProof(context);
+  else reportUnobserved(builder);
+}
+
+function planProof(context: LayoutContext): void {
+  const { builder, cluster, now } = context;
   const stored = cluster.status?.redundancy ?? {};
   const scope = scopeOf(context);
-  const { localIds, remoteIds, isFederated } = scope;
+  const { isFederated } = scope;
   const figures = reportFigures(context, stored);
   if (isFederated && !cluster.spec.layoutManagement?.siteRole) {
     const message =
@@ -67,13 +71,7 @@ export function planRedundancy(builder: Builder, context: LayoutContext | undefi
     digest([stored.verification ?? {}, stored.nodes ?? []]);
   const lastProgressAt = hasMoved ? timestamp(now) : stored.lastProgressAt;
   builder.status.redundancy = {
-    scope: remoteIds.length === 0 ? 'Cluster' : 'Local',
-    storageNodes: {
-      total: localIds.length + remoteIds.length,
-      local: localIds.length,
-      remote: remoteIds.length,
-      verified: verification.completedNodeIds?.length ?? 0,
-    },
+    ...countsOf(scope, proof),
     verification,
     deferredNodes: deferredNodes.length > 0 ? deferredNodes : undefined,
     coordination,
@@ -84,6 +82,18 @@ export function planRedundancy(builder: Builder, context: LayoutContext | undefi
   builder.setCondition(condition);
   if (condition.status === 'True' && stored.verification?.phase !== 'Verified')
     builder.recordEvent('Normal', 'RedundancyVerified', condition.message);
+}
+
+function countsOf({ localIds, remoteIds }: Scope, { verification }: Proof): RedundancyStatus {
+  return {
+    scope: remoteIds.length === 0 ? 'Cluster' : 'Local',
+    storageNodes: {
+      total: localIds.length + remoteIds.length,
+      local: localIds.length,
+      remote: remoteIds.length,
+      verified: verification.completedNodeIds?.length ?? 0,
+    },
+  };
 }
 
 function nextProofOf(

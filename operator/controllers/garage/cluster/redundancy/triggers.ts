@@ -5,6 +5,7 @@
 import { digest } from '../../../../../constructs/config/hash.js';
 import {
   clusterAnnotations,
+  type GarageClusterResource,
   isFollower,
   type RedundancyStatus,
 } from '../../../../../crds/garage/index.js';
@@ -32,6 +33,12 @@ function topologyHashOf({ roles }: Layout): string {
   ].join('/');
 }
 
+function startsOnTopologyChange({ spec }: GarageClusterResource): boolean {
+  return (
+    spec.layoutManagement?.redundancyVerification?.onTopologyChange === true && !isFollower(spec)
+  );
+}
+
 /** Returns the verification with a new baseline, and as `Pending` if a new proof begins. */
 export function withTriggers(
   { cluster, overview, now }: LayoutContext,
@@ -52,8 +59,7 @@ export function withTriggers(
   // A hash without the separator is the upstream operator's, and cannot be compared.
   const [nodesHash = '', rolesHash] = stored.topologyHash?.split('/') ?? [];
   if (!rolesHash || stored.topologyHash === topologyHash) return { ...stored, ...baseline };
-  const { onTopologyChange } = cluster.spec.layoutManagement?.redundancyVerification ?? {};
-  if (onTopologyChange && !isFollower(cluster.spec))
+  if (startsOnTopologyChange(cluster))
     return start(topologyHash.startsWith(nodesHash) ? 'LayoutChanged' : 'NodeChanged');
   // A request that waits for a drain must outlast the drain's own change of the layout.
   if (stored.phase === 'Pending' || stored.phase === 'Idle') return { ...stored, ...baseline };

@@ -1,0 +1,124 @@
+/** Writes objects to the GarageCluster `garage` throughout a test, and finds out whether any is lost. */
+import { createHash, randomBytes } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterEach, expect } from '@jest/globals';
+import aws4 from 'aws4';
+import { BUCKET, KEY } from '../../../crds/garage/index.js';
+import { kinds } from '../../../crds/kinds.js';
+import { folderOf } from '../../../tools/node/volumes.js';
+import { clusterRef, manifest } from '../../crds/garage/resources.js';
+import type { NamespaceClient } from '../../support/cluster.js';
+import { soon } from './namespace.js';
+
+/** Garage names a block after this hash of its content. */
+export const blockHashOf = (body: string) =>
+  createHash('blake2b512').update(body).digest('hex').slice(0, 64);
+
+export async function volumeFolderOf(kube: NamespaceClient, volume: string, node: string) {
+  const { spec } = await kube.get(kinds.PersistentVolumeClaim, `${volume}-${node}-0`);
+  return folderOf(spec.volumeName);
+}
+
+export function useWriter(kube: NamespaceClient) {
+  /** The objects whose upload Garage has acknowledged, by name. */
+  const objects = new Map<string, string>();
+  const host = `garage.${kube.namespace}.svc.cluster.local:3900`;
+  let credentials;
+  let writing: Promise<void> | undefined;
+  let isStopped = false;
+
+  async function send(method: string, name: string, body?: string) {
+    const request = {
+      method,
+      host,
+      path: `/garage/${name}`,
+      body,
+      service: 's3',
+      region: 'garage',
+    };
+    // A connection that is kept would stay with a pod that has left the Service.
+    const headers = { ...aws4.sign(request, credentials).headers, connection: 'close' };
+    const signal = AbortSignal.timeout(20_000);
+    const response = await fetch(`http://${host}${request.path}`, {
+      method,
+      headers,
+      body,
+      signal,
+    });
+    return { status: response.status, text: await response.text() };
+  }
+
+  async function put(): Promise<boolean> {
+    // The object is too large to be stored in the tables, and fits in one block.
+    const [name, body] = [randomBytes(8).toString('hex'), randomBytes(4000).toString('hex')];
+    const answer = await send('PUT', name, body).catch(() => undefined);
+    if (answer?.status === 200) objects.set(name, body);
+    return answer?.status === 200;
+  }
+
+  async function stop() {
+    isStopped = true;
+    await writing;
+  }
+  afterEach(stop);
+
+  return {
+    objects,
+    send,
+
+    /** Makes the bucket and its key, and stores the first objects. */
+    async setUp(count = 60) {
+      await kube.create(manifest(BUCKET, { clusterRef }));
+      await kube.create(
+        manifest(KEY, { clusterRef, allBuckets: { read: true, write: true } }, 'writer'),
+      );
+      const { data } = await soon(() => kube.get(kinds.Secret, 'writer'));
+      credentials = {
+        accessKeyId: atob(data['access-key-id']),
+        secretAccessKey: atob(data['secret-access-key']),
+      };
+      while (objects.size < count) await soon(put);
+    },
+
+    /** Keeps writing while `work` runs. A write that fails is not counted as stored. */
+    async during<T>(work: () => Promise<T>): Promise<T> {
+      const before = objects.size;
+      isStopped = false;
+      writing = (async () => {
+        while (!isStopped) await Promise.all([put(), sleep(1000)]);
+      })();
+      const result = await work().finally(stop);
+      expect(objects.size).toBeGreaterThan(before);
+      return result;
+    },
+
+    /** Each object is read once, with no retry. */
+    async expectAllReadable() {
+      const wrong = [];
+      for (const [name, body] of objects) {
+        const { status, text } = await send('GET', name);
+        if (text !== body) wrong.push(`${name}: ${status}`);
+      }
+      expect(wrong).toEqual([]);
+    },
+
+    /**
+     * Counts the files of each object's block on these nodes. One copy is enough to read an object,
+     * so reading cannot show that the others exist.
+     */
+    async fewestCopiesOn(nodes: string[], bodies = [...objects.values()]): Promise<number> {
+      const hashesByNode = await Promise.all(
+        nodes.map(async (node) => {
+          const files = await readdir(await volumeFolderOf(kube, 'data', node), {
+            recursive: true,
+          });
+          return new Set(files.map((file) => basename(file, '.zst')));
+        }),
+      );
+      const copiesOf = (hash: string) => hashesByNode.filter((hashes) => hashes.has(hash)).length;
+      return Math.min(...bodies.map((body) => copiesOf(blockHashOf(body))));
+    },
+  };
+}
