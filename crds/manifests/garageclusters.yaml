@@ -11960,8 +11960,7 @@ spec:
                   type: object
                   properties:
                     phase:
-                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
-                        `Completed`."
+                      description: "`WaitingForLayout`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`."
                       type: string
                     actor:
                       description: The GarageNode that leaves, or the cluster if several do.
@@ -17658,8 +17657,7 @@ spec:
                   type: object
                   properties:
                     phase:
-                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
-                        `Completed`."
+                      description: "`WaitingForLayout`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`."
                       type: string
                     actor:
                       description: The GarageNode that leaves, or the cluster if several do.

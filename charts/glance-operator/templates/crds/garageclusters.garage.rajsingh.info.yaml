@@ -11965,8 +11965,7 @@ spec:
                   type: object
                   properties:
                     phase:
-                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
-                        `Completed`."
+                      description: "`WaitingForLayout`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`."
                       type: string
                     actor:
                       description: The GarageNode that leaves, or the cluster if several do.
@@ -17663,8 +17662,7 @@ spec:
                   type: object
                   properties:
                     phase:
-                      description: "`RemovingRoles`, `MovingTables`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or
-                        `Completed`."
+                      description: "`WaitingForLayout`, `SyncingMetadata`, `ScanningBlocks`, `Settling` or `Completed`."
                       type: string
                     actor:
                       description: The GarageNode that leaves, or the cluster if several do.
