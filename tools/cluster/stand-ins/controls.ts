@@ -5,6 +5,9 @@
 /** The key `rules` of this ConfigMap controls the simulated pods in its namespace. */
 export const RULES_CONFIG_MAP = 'simulated-pods';
 
+/** A pod with this annotation is left to a kubelet that the test brings itself. */
+export const UNSIMULATED_ANNOTATION = 'simulated-pods/ignore';
+
 /**
  * On a MariaDB, this annotation lists the kinds that must not become Ready, separated by commas.
  */

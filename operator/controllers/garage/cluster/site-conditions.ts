@@ -11,7 +11,7 @@ import { sharedAddressOf } from './public-endpoint.js';
 import type { Refusal } from './refusals.js';
 import { isUp, type Overview, storageIdsOf } from './report.js';
 import type { Site } from './site-report.js';
-import { isSilent } from './sites.js';
+import { isAtFault, isSilent } from './sites.js';
 
 const CONFIGURED = 'FederationConfigured';
 const HEALTHY = 'RemoteClustersHealthy';
@@ -106,7 +106,7 @@ function reportRemotes({ builder, cluster, members, overview, sites }: SitesCont
   builder.status.remoteClusters = remotes;
 
   const troubled = sites.filter(({ problem }) => problem);
-  const fault = troubled.find((site) => !isSilent(site))?.problem;
+  const fault = troubled.find(isAtFault)?.problem;
   const message = troubled.map(({ problem }) => problem?.message).join('; ');
   if (fault) return builder.warn(HEALTHY, fault.reason, message);
   if (troubled[0]?.problem) return builder.markFalse(HEALTHY, troubled[0].problem.reason, message);
@@ -125,7 +125,7 @@ function reportGateway({ builder, cluster, members, overview, sites }: SitesCont
   if (shared) return builder.warn(CONNECTED, shared.reason, shared.message);
   if (site?.problem) {
     const { reason, message } = site.problem;
-    if (isSilent(site)) return builder.markFalse(CONNECTED, reason, message);
+    if (!isAtFault(site)) return builder.markFalse(CONNECTED, reason, message);
     return builder.warn(CONNECTED, reason, message);
   }
   // Without an admin API to ask, any peer that is not one of ours belongs to the other side.

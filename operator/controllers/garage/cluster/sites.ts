@@ -20,11 +20,18 @@ import type { Refusal } from './refusals.js';
 import { isUp, type Overview } from './report.js';
 import { type ObservedSite, querySite, type Site, type SiteReport } from './site-report.js';
 
-/** These say that a site is absent for now. Any other problem is a fault in somebody's spec. */
+/** These say that a site is absent for now. Any other problem holds the layout. */
 const SILENT_REASONS = ['NoAnswer', 'NotConnected', 'WaitingForCluster'];
+
+/** These last only until the site has been checked. */
+const CHECKING_REASONS = ['Surveying', 'Connecting'];
 
 export function isSilent({ problem }: Site): boolean {
   return problem !== undefined && SILENT_REASONS.includes(problem.reason);
+}
+
+export function isAtFault(site: Site): boolean {
+  return site.problem !== undefined && !isSilent(site) && !CHECKING_REASONS.includes(site.problem.reason);
 }
 
 interface LocalSite {
@@ -55,7 +62,8 @@ export function siteOf(local: LocalSite, observed: ObservedSite): Site {
 }
 
 /** A node that is given the wrong secret or the wrong id only closes the connection. */
-function connectionProblemOf(error = 'its nodes and ours have yet to meet'): Refusal {
+function connectionProblemOf(error: string | undefined): Refusal {
+  if (!error) return { reason: 'Connecting', message: 'its nodes and ours have yet to meet' };
   if (!/handshake/i.test(error)) return { reason: 'NotConnected', message: error };
   return {
     reason: 'HandshakeRefused',

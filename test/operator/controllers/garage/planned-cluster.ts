@@ -7,6 +7,7 @@ import { afterEach, expect } from '@jest/globals';
 import { NODE_ID_ANNOTATION } from '../../../../operator/controllers/garage/cluster/members.js';
 import { planStorage } from '../../../../operator/controllers/garage/cluster/plan.js';
 import { queryNodes } from '../../../../operator/controllers/garage/cluster/report.js';
+import { querySite } from '../../../../operator/controllers/garage/cluster/site-report.js';
 import {
   blockHolderIdsOf,
   queryWork,
@@ -20,14 +21,22 @@ const running: Garage[] = [];
 afterEach(() => Promise.all(running.splice(0).map((garage) => garage.stop())));
 
 export async function startCluster(replicas: number, spec: object) {
+  const started = await bootCluster(replicas, spec);
+  await started.until('Applied');
+  return started;
+}
+
+/** Starts the processes, and makes no pass. Each pass asks the admin APIs that are put in `sites`. */
+export async function bootCluster(replicas: number, spec: object, rpcSecret?: string) {
   const resource = cluster({ layoutManagement: SHORT_PAUSES, ...spec, storage: { replicas } });
   const nodeObjects = nodeObjectsOf(resource);
   const garages: Garage[] = [];
+  const sites = [];
   let results = new Map();
 
   async function boot(index: number) {
     await garages[index]?.stop();
-    running.push((garages[index] = await startGarage(spec)));
+    running.push((garages[index] = await startGarage(spec, rpcSecret)));
     nodeObjects[index].api = garages[index].api;
     nodeObjects[index].pod.spec.containers[0].ports = [
       { name: 'rpc', containerPort: garages[index].ports.rpc },
@@ -36,13 +45,14 @@ export async function startCluster(replicas: number, spec: object) {
 
   async function pass() {
     const report = await queryNodes(
-      new Map(nodeObjects.map(({ node, api }) => [node.metadata.name, api])),
+      new Map(nodeObjects.flatMap(({ node, api }) => (api ? [[node.metadata.name, api]] : []))),
       resource.spec,
     );
     const { overview } = report;
     const via = nodeObjects.find(({ node }) => node.metadata.name === overview?.via);
     const work = overview && (await queryWork(via.api, blockHolderIdsOf(overview)));
-    const observed = { ...observationOf(resource, nodeObjects, report, results), work };
+    const answers = await Promise.all(sites.map(({ apis }) => querySite(apis)));
+    const observed = { ...observationOf(resource, nodeObjects, report, results), work, sites: sites.map((site, index) => ({ ...site, answer: answers[index] })) };
     const plan = planStorage(resource, observed, new Date());
     storePlan(resource, plan);
     for (const [index, { inLayout, nodeId }] of plan.status.members.entries()) {
@@ -69,8 +79,7 @@ export async function startCluster(replicas: number, spec: object) {
       return plan;
     });
   await Promise.all(nodeObjects.map((_, index) => boot(index)));
-  await until('Applied');
-  return { resource, nodeObjects, garages, boot, pass, until };
+  return { resource, nodeObjects, garages, sites, boot, pass, until };
 }
 
 export async function bucketWithKey({ api }: Garage) {

@@ -35,7 +35,7 @@ export function accessSecret(urls: string[], entries: Record<string, string> = {
 export type Garage = Awaited<ReturnType<typeof startGarage>>;
 
 /** A real Garage process on loopback, with the config that a pod would get for `spec`. */
-export async function startGarage(spec: object = {}) {
+export async function startGarage(spec: object = {}, rpcSecret = RPC_SECRET) {
   await useTools(garageTool);
   const [s3, rpc, admin] = await Promise.all([freePort(), freePort(), freePort()]);
   const on = (port: number) => `127.0.0.1:${port}`;
@@ -62,7 +62,7 @@ export async function startGarage(spec: object = {}) {
       env: {
         ...ALLOCATOR_VARIABLES,
         PATH: process.env.PATH,
-        GARAGE_RPC_SECRET: RPC_SECRET,
+        GARAGE_RPC_SECRET: rpcSecret,
         GARAGE_ADMIN_TOKEN: TOKEN,
       },
     });

@@ -4,6 +4,7 @@
  */
 import { kinds } from '../../../../crds/kinds.js';
 import { ignoring, type Client } from '../../client.js';
+import { UNSIMULATED_ANNOTATION } from '../controls.js';
 import { connectionErrorOf } from '../mariadb/login.js';
 import { syncPerNamespace } from '../per-namespace.js';
 import { missingInput } from './inputs.js';
@@ -34,7 +35,9 @@ export async function simulatePods(client: Client): Promise<void> {
 }
 
 async function syncPods(client: Client): Promise<void> {
-  const pods = await client.list<Pod>(kinds.Pod);
+  const pods = (await client.list<Pod>(kinds.Pod)).filter(
+    ({ metadata }) => !metadata.annotations?.[UNSIMULATED_ANNOTATION],
+  );
   if (pods.length === 0) return;
   const rules = await readRules(client);
   const taken = new Set(pods.filter((pod) => !hasEnded(pod)).map(({ status }) => status.podIP));

@@ -5,11 +5,7 @@
  */
 import { digest } from '../../../../../constructs/config/hash.js';
 import { disksOfNode } from '../../../../../constructs/garage/volumes.js';
-import {
-  clusterAnnotations,
-  factorOf,
-  type FactorMigrationStatus,
-} from '../../../../../crds/garage/index.js';
+import { clusterAnnotations, type FactorMigrationStatus, factorOf, isFederated } from '../../../../../crds/garage/index.js';
 import { timestamp } from '../../../../sdk/index.js';
 import { consistencyModeOf, CONSISTENT } from '../effective-spec.js';
 import { displayNamesOf, type LayoutContext, type Member, namesOf } from '../members.js';
@@ -76,7 +72,7 @@ function foreignNodesRefusalOf(
   { cluster, members, overview }: LayoutContext,
   force: boolean,
 ): string | undefined {
-  if (cluster.spec.remoteClusters?.length)
+  if (isFederated(cluster.spec))
     return 'the sites of a federation cannot be restarted at once';
   const { roles } = overview.layout;
   const ownIds = members.flatMap(({ id, workload }) => (workload ? id : []));
