@@ -56,6 +56,19 @@ test('it warns of an image that the operator would wait on, and of no unused Sec
   expect(problems).toEqual([expect.stringMatching(/warning: Glance\/g: spec.image.tag: .*2026.1/)]);
 });
 
+test.each(['east', 'west'])('the site %s of the two-site example is rendered', (site) => {
+  const shared = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'garage-sites', namespace: 'openstack' },
+    stringData: { 'rpc-secret': '5a'.repeat(32), 'admin-token': 'token' },
+  };
+  const example = manifestsIn(inCheckout(`examples/garage-sites/${site}`));
+  const { status, problems, children } = synth([...example, shared]);
+  expect([status, problems]).toEqual([0, []]);
+  expect(children.find(({ metadata }) => metadata.name === 'garage-rpc').spec.ports).toHaveLength(3);
+});
+
 describe("a Glance that reads a GarageKey's Secret", () => {
   const example = manifestsIn(inCheckout('examples/garage'));
   const secret = (name, stringData) => ({

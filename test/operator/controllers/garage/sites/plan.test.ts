@@ -1,0 +1,183 @@
+// Each test starts from a healthy site with three nodes, and adds the roles of other sites.
+import { describe, expect, test } from '@jest/globals';
+import { GROUP } from '../../../../../crds/garage/index.js';
+import { healthyCluster, plannedCondition, storePlan } from '../cluster-fixture.js';
+
+const remote = { name: 'west', zone: 'west', connection: { adminApiEndpoint: 'http://west' } };
+const SILENT = { failure: { reason: 'NoAnswer', message: 'no answer' } };
+const LEAVING = 'federation:leaving';
+
+/** The role has the same cluster and pod names as one of the local site. */
+function roleOf(uid: string, id: string, tags: string[] = [], capacity = 1e9) {
+  const all = ['cluster:garage/store', `cluster-uid:${uid}`, 'federation:site', ...tags];
+  return { id, zone: 'west', capacity, tags: [...all, 'garage-storage-0-0'] };
+}
+
+/** The local site has the UID `m`, so a site `a` is elected before it and a site `z` after it. */
+function federation(otherUid: string, layoutManagement = {}) {
+  const site = healthyCluster(3, { remoteClusters: [remote], layoutManagement });
+  const { resource, overview, nodeObjects } = site;
+  resource.metadata.uid = 'm';
+  for (const { tags } of overview.layout.roles)
+    tags.splice(1, 2, 'cluster-uid:m', 'tier:storage', 'federation:site');
+  const theirs = roleOf(otherUid, 'west0');
+  overview.layout.roles.unshift(theirs);
+  const peer = { id: 'west0', isUp: true };
+  overview.peers.push(peer);
+
+  const calls = [];
+  const api = {
+    ping: async () => {},
+    get: async () => overview.layout,
+    post: async (operation, body) => (calls.push({ operation, ...body }), {}),
+  };
+  for (const objects of nodeObjects) objects.api = api;
+  const plan = (observed = {}, answer = SILENT) =>
+    site.plan({ sites: [{ name: 'west', remote, apis: [], answer }], ...observed });
+
+  /** Runs the plan's actions on the layout, and returns what they staged and whether they applied. */
+  async function writes(planned = plan()) {
+    calls.length = 0;
+    for (const { id, run } of planned.actions) if (/^(apply|stage)/.test(id)) await run();
+    return {
+      staged: calls.flatMap(({ roles = [] }) => roles),
+      applied: calls.some(({ operation }) => operation === 'ApplyClusterLayout'),
+    };
+  }
+  return { ...site, plan, writes, theirs, peer, staged: overview.layout.stagedRoleChanges };
+}
+
+const NOTHING = { staged: [], applied: false };
+
+test.each([
+  ['z', true],
+  ['a', false],
+])('beside the site %s, a change is staged, and applying it is %s', async (uid, applied) => {
+  const site = federation(uid);
+  expect(await site.writes()).toEqual(NOTHING);
+  site.resource.spec.defaultNodeTags = ['new'];
+  expect(await site.writes()).toMatchObject({ staged: [{ id: 'id0' }, { id: 'id1' }, { id: 'id2' }], applied });
+});
+
+test('a silent site keeps its roles, even with the same names and autoApply', async () => {
+  const site = federation('z', { autoApply: true });
+  site.peer.isUp = false;
+  site.overview.layout.roles.push(roleOf('z', 'gateway', [], null));
+  const plan = site.plan();
+  expect(await site.writes(plan)).toEqual(NOTHING);
+  expect(plan.status).toMatchObject({
+    pendingGatewayTombstones: [],
+    remoteClusters: [{ name: 'west', nodes: 2, healthyNodes: 0, connected: false }],
+  });
+  expect(plannedCondition(plan).reason).toBe('Applied');
+});
+
+describe('the writer', () => {
+  test("applies a site's new role, but not a person's", async () => {
+    const site = federation('z');
+    site.overview.peers.push({ id: 'west1', isUp: true });
+    site.staged.push(roleOf('z', 'west1'));
+    expect(await site.writes()).toMatchObject({ staged: [{ id: 'west1' }], applied: true });
+    site.staged.push({ id: 'west0', remove: true });
+    expect(await site.writes()).toEqual(NOTHING);
+    expect(plannedCondition(site.plan()).reason).toBe('ForeignChangesStaged');
+  });
+
+  test('removes a role that its site gives up, unless that site has gone silent', async () => {
+    const site = federation('z');
+    site.staged.push(roleOf('z', 'west0', [LEAVING]));
+    expect(await site.writes()).toEqual({ staged: [{ id: 'west0', remove: true }], applied: true });
+    site.peer.isUp = false;
+    expect(await site.writes()).toEqual(NOTHING);
+  });
+
+  test('removes no role while a node that would take over is down', async () => {
+    const site = federation('z');
+    site.staged.push(roleOf('z', 'west0', [LEAVING]));
+    site.kill(0);
+    expect(await site.writes()).toEqual(NOTHING);
+  });
+
+  test('drops the request of a node that is down from its own change', async () => {
+    const site = federation('z');
+    site.staged.push(roleOf('z', 'dead'));
+    expect(await site.writes()).toEqual(NOTHING);
+    site.resource.spec.defaultNodeTags = ['new'];
+    expect((await site.writes()).staged).toContainEqual({ id: 'dead', remove: true });
+  });
+
+  test('gives way to the staged claim of a Writer', async () => {
+    const site = federation('z');
+    site.staged.push(roleOf('z', 'west0', ['federation:writer:2']));
+    expect(await site.writes()).toEqual(NOTHING);
+    expect(plannedCondition(site.plan(), 'LayoutWriter').status).toBe('False');
+  });
+
+  test('is still the writer after a restore has changed its UID', async () => {
+    const site = federation('y');
+    site.resource.metadata.uid = 'z';
+    expect(await site.writes()).toMatchObject({ applied: true });
+  });
+});
+
+test('a new Writer stages its claim, and applies it only once it is due', async () => {
+  const site = federation('a', { siteRole: 'Writer' });
+  const claim = await site.writes();
+  expect(claim.applied).toBe(false);
+  site.staged.push(...claim.staged);
+  const after = (isDue: boolean) =>
+    site.writes(site.plan({ results: new Map([['claim layout 2', { value: { isDue } }]]) }));
+  expect(await after(false)).toEqual(NOTHING);
+  expect(await after(true)).toEqual({ staged: claim.staged, applied: true });
+});
+
+test('a site that is drained asks for the removal of all its roles, and can withdraw that', async () => {
+  const site = federation('a');
+  for (const id of ['west1', 'west2']) {
+    site.overview.layout.roles.push(roleOf('a', id));
+    site.overview.peers.push({ id, isUp: true });
+  }
+  site.resource.metadata.annotations = { [`${GROUP}/drain`]: 'true' };
+  expect(await site.writes()).toEqual(NOTHING);
+  expect(plannedCondition(site.plan()).reason).toBe('UnverifiedPeers');
+
+  site.resource.spec.layoutManagement.drain = { unverifiedPeersPolicy: 'AssumeConsistent' };
+  const { staged, applied } = await site.writes();
+  expect([staged.map(({ tags }) => tags[0]), applied]).toEqual([Array(3).fill(LEAVING), false]);
+
+  site.staged.push(...staged);
+  site.resource.metadata.annotations = {};
+  expect((await site.writes()).staged).toEqual(site.overview.layout.roles.slice(1, 4));
+});
+
+test('no first layout is made while a site is silent, even by a Writer', async () => {
+  const site = federation('z', { siteRole: 'Writer' });
+  Object.assign(site.overview.layout, { version: 0, roles: [] });
+  expect(await site.writes()).toEqual(NOTHING);
+  expect(plannedCondition(site.plan()).message).toContain('site west: no answer');
+});
+
+test('an address that two nodes share holds the layout', async () => {
+  const site = federation('z');
+  site.resource.spec.defaultNodeTags = ['new'];
+  site.resource.spec.network = { rpcPublicAddr: 'east.example:3901' };
+  expect(await site.writes()).toEqual(NOTHING);
+  expect(plannedCondition(site.plan(), 'FederationConfigured')).toMatchObject({
+    reason: 'SharedAddress',
+    message: expect.stringMatching(/this site .* garage-storage-0 and .* east.example:3901/),
+  });
+});
+
+test('a layout annotation is refused at a site that is not the writer', () => {
+  const site = federation('a');
+  site.resource.metadata.annotations = { [`${GROUP}/force-layout-apply`]: 'true' };
+  site.staged.push(roleOf('a', 'west0', ['new']));
+  return expect(outcomesOf(site)).resolves.toContain('another site applies the layouts');
+});
+
+/** An operation is recorded by one pass and run by the next. */
+async function outcomesOf(site): Promise<string> {
+  storePlan(site.resource, site.plan());
+  const outcomes = await Promise.all(site.plan().actions.map(({ run }) => Promise.resolve(run({ patch() {} })).catch(({ message }) => message)));
+  return JSON.stringify(outcomes);
+}
