@@ -66,7 +66,9 @@ test.each(['east', 'west'])('the site %s of the two-site example is rendered', (
   const example = manifestsIn(inCheckout(`examples/garage-sites/${site}`));
   const { status, problems, children } = synth([...example, shared]);
   expect([status, problems]).toEqual([0, []]);
-  expect(children.find(({ metadata }) => metadata.name === 'garage-rpc').spec.ports).toHaveLength(3);
+  expect(children.find(({ metadata }) => metadata.name === 'garage-rpc').spec.ports).toHaveLength(
+    3,
+  );
 });
 
 describe("a Glance that reads a GarageKey's Secret", () => {

@@ -31,7 +31,9 @@ export function isSilent({ problem }: Site): boolean {
 }
 
 export function isAtFault(site: Site): boolean {
-  return site.problem !== undefined && !isSilent(site) && !CHECKING_REASONS.includes(site.problem.reason);
+  return (
+    site.problem !== undefined && !isSilent(site) && !CHECKING_REASONS.includes(site.problem.reason)
+  );
 }
 
 interface LocalSite {

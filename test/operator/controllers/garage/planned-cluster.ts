@@ -52,7 +52,11 @@ export async function bootCluster(replicas: number, spec: object, rpcSecret?: st
     const via = nodeObjects.find(({ node }) => node.metadata.name === overview?.via);
     const work = overview && (await queryWork(via.api, blockHolderIdsOf(overview)));
     const answers = await Promise.all(sites.map(({ apis }) => querySite(apis)));
-    const observed = { ...observationOf(resource, nodeObjects, report, results), work, sites: sites.map((site, index) => ({ ...site, answer: answers[index] })) };
+    const observed = {
+      ...observationOf(resource, nodeObjects, report, results),
+      work,
+      sites: sites.map((site, index) => ({ ...site, answer: answers[index] })),
+    };
     const plan = planStorage(resource, observed, new Date());
     storePlan(resource, plan);
     for (const [index, { inLayout, nodeId }] of plan.status.members.entries()) {

@@ -5,7 +5,12 @@
  */
 import { digest } from '../../../../../constructs/config/hash.js';
 import { disksOfNode } from '../../../../../constructs/garage/volumes.js';
-import { clusterAnnotations, type FactorMigrationStatus, factorOf, isFederated } from '../../../../../crds/garage/index.js';
+import {
+  clusterAnnotations,
+  type FactorMigrationStatus,
+  factorOf,
+  isFederated,
+} from '../../../../../crds/garage/index.js';
 import { timestamp } from '../../../../sdk/index.js';
 import { consistencyModeOf, CONSISTENT } from '../effective-spec.js';
 import { displayNamesOf, type LayoutContext, type Member, namesOf } from '../members.js';
@@ -72,8 +77,7 @@ function foreignNodesRefusalOf(
   { cluster, members, overview }: LayoutContext,
   force: boolean,
 ): string | undefined {
-  if (isFederated(cluster.spec))
-    return 'the sites of a federation cannot be restarted at once';
+  if (isFederated(cluster.spec)) return 'the sites of a federation cannot be restarted at once';
   const { roles } = overview.layout;
   const ownIds = members.flatMap(({ id, workload }) => (workload ? id : []));
   const isStale = (id: string) =>

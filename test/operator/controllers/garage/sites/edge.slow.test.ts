@@ -9,7 +9,17 @@ import { eventually } from '../../../../support/eventually.js';
 import { conditionIn } from '../../../../support/resources.js';
 import { accessSecret, RPC_SECRET, TOKEN } from '../real-garage.js';
 import { Network } from './network.js';
-import { adminTokenSecretRef, createBucket, createKey, LONG, REAL_PODS, rpcSecretRef, type Site, startSite, startSiteOperator } from './site.js';
+import {
+  adminTokenSecretRef,
+  createBucket,
+  createKey,
+  LONG,
+  REAL_PODS,
+  rpcSecretRef,
+  type Site,
+  startSite,
+  startSiteOperator,
+} from './site.js';
 
 jest.setTimeout(900_000);
 
@@ -37,7 +47,9 @@ beforeAll(async () => {
   await createBucket(main);
   key = await createKey(main, 'writer');
   await main.until('StorageRolloutReady', 'UpToDate');
-  await eventually(async () => expect((await main.s3(key, 'PUT', '/images/a', text)).status).toBe(200));
+  await eventually(async () =>
+    expect((await main.s3(key, 'PUT', '/images/a', text)).status).toBe(200),
+  );
 });
 
 afterAll(async () => {
@@ -50,19 +62,37 @@ const gatewayRoles = async () =>
 const untilRoles = (count: number) =>
   eventually(async () => expect(await gatewayRoles()).toHaveLength(count), LONG);
 const untilServed = (site: Site, credentials = key) =>
-  eventually(async () => expect(await site.s3(credentials, 'GET', '/images/a', undefined, 'edge')).toEqual({ status: 200, text }), LONG);
+  eventually(
+    async () =>
+      expect(await site.s3(credentials, 'GET', '/images/a', undefined, 'edge')).toEqual({
+        status: 200,
+        text,
+      }),
+    LONG,
+  );
 const untilGone = ({ kube }: Site, kind, name: string) =>
-  eventually(async () => expect((await kube.find(kind, name))?.status.conditions).toBeUndefined(), LONG);
+  eventually(
+    async () => expect((await kube.find(kind, name))?.status.conditions).toBeUndefined(),
+    LONG,
+  );
 
 test('an edge gateway serves a bucket of its cluster, and its removal leaves no role behind', async () => {
-  const spec = { replication, gateway: { ...REAL_PODS, replicas: 1 }, connectTo: { clusterRef: { name: 'garage' } } };
+  const spec = {
+    replication,
+    gateway: { ...REAL_PODS, replicas: 1 },
+    connectTo: { clusterRef: { name: 'garage' } },
+  };
   await main.kube.create(manifest(CLUSTER, spec, 'edge'));
   await main.until('GatewayConnected', 'Bidirectional', 'edge');
   await untilRoles(1);
   const edgeKey = await createKey(main, 'reader', 'edge');
   expect(edgeKey.endpoint).toBe(`http://edge.${main.kube.namespace}.svc.cluster.local:3900`);
   await untilServed(main, edgeKey);
-  await eventually(async () => expect(conditionIn(await main.kube.get(CLUSTER, 'edge'), 'Ready')).toMatchObject({ status: 'True' }));
+  await eventually(async () =>
+    expect(conditionIn(await main.kube.get(CLUSTER, 'edge'), 'Ready')).toMatchObject({
+      status: 'True',
+    }),
+  );
 
   const own = { clusterRef: { name: 'edge' }, zone: 'rack', gateway: true };
   await main.kube.create(manifest(NODE, own, 'extra'));

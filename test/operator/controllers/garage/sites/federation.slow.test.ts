@@ -12,7 +12,17 @@ import { eventually } from '../../../../support/eventually.js';
 import { conditionIn } from '../../../../support/resources.js';
 import { accessSecret, RPC_SECRET, SHORT_PAUSES, TOKEN } from '../real-garage.js';
 import { Network } from './network.js';
-import { adminTokenSecretRef, createBucket, createKey, LONG, REAL_PODS, rpcSecretRef, type Site, startSite, startSiteOperator } from './site.js';
+import {
+  adminTokenSecretRef,
+  createBucket,
+  createKey,
+  LONG,
+  REAL_PODS,
+  rpcSecretRef,
+  type Site,
+  startSite,
+  startSiteOperator,
+} from './site.js';
 
 jest.setTimeout(900_000);
 
@@ -24,13 +34,20 @@ beforeAll(async () => {
   second = await startLocalCluster({ crds: ownCrds() });
   const first = await freshNamespace();
   // The clusters of east and west have the same name and namespace, and so do their nodes.
-  await second.client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: first.namespace } });
+  await second.client.create({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: first.namespace },
+  });
   sites = [east, west, north] = [
     await startSite(network, 1, 'east', first),
     await startSite(network, 2, 'west', second.client.in(first.namespace)),
     await startSite(network, 3, 'north', await freshNamespace(second)),
   ];
-  operators = await Promise.all([startSiteOperator(), startSiteOperator({ kubeconfig: second.kubeconfig })]);
+  operators = await Promise.all([
+    startSiteOperator(),
+    startSiteOperator({ kubeconfig: second.kubeconfig }),
+  ]);
 });
 
 afterAll(async () => {
@@ -44,11 +61,21 @@ async function create(site: Site) {
   await site.kube.create(accessSecret(urls, { token: TOKEN, rpc: RPC_SECRET }));
   const spec = {
     zone: site.zone,
-    storage: { ...STORAGE, ...REAL_PODS, replicas: 1, metadataFsync: false, metadataAutoSnapshotInterval: 'off' },
+    storage: {
+      ...STORAGE,
+      ...REAL_PODS,
+      replicas: 1,
+      metadataFsync: false,
+      metadataAutoSnapshotInterval: 'off',
+    },
     network: { rpcSecretRef },
     admin: { adminTokenSecretRef },
     publicEndpoint: { type: 'LoadBalancer', loadBalancer: { perNode: site !== east } },
-    remoteClusters: sites.map(({ zone }, index) => ({ name: zone, zone, connection: { adminApiEndpoint: urls[index] } })),
+    remoteClusters: sites.map(({ zone }, index) => ({
+      name: zone,
+      zone,
+      connection: { adminApiEndpoint: urls[index] },
+    })),
     layoutManagement: { ...SHORT_PAUSES, drain: { unverifiedPeersPolicy: 'AssumeConsistent' } },
   };
   await site.kube.create(manifest(CLUSTER, spec));
@@ -88,7 +115,11 @@ test('sites that start together make one layout, and an object written at one is
   await untilSettled();
   expect(zonesIn(await layoutAt(east))).toEqual(['east', 'north', 'west']);
   const all = await Promise.all(sites.map(({ kube }) => kube.get(CLUSTER, 'garage')));
-  expect(all.map((each) => conditionIn(each, 'LayoutWriter').status).sort()).toEqual(['False', 'False', 'True']);
+  expect(all.map((each) => conditionIn(each, 'LayoutWriter').status).sort()).toEqual([
+    'False',
+    'False',
+    'True',
+  ]);
   expect(all[0].status.remoteClusters).toMatchObject([
     { name: 'west', nodes: 1, healthyNodes: 1, connected: true },
     { name: 'north', nodes: 1, healthyNodes: 1, connected: true },
@@ -108,14 +139,21 @@ test('changes made at all sites at once end in one layout that has them all', as
 
   const pods = await Promise.all(sites.map(({ kube }) => kube.list(kinds.Pod)));
   const [layout, ...others] = await Promise.all(
-    pods.flat().map(({ status }) => new AdminApi(`http://${status.podIP}:3903`, TOKEN).get('GetClusterLayout')),
+    pods
+      .flat()
+      .map(({ status }) =>
+        new AdminApi(`http://${status.podIP}:3903`, TOKEN).get('GetClusterLayout'),
+      ),
   );
   expect(others).toEqual(Array(4).fill(layout));
   expect(zonesIn(layout)).toEqual(['east', 'east', 'north', 'west', 'west']);
   expect(layout.roles.find(({ zone }) => zone === 'north').tags).toContain('cold');
   const { publicAddresses } = await east.until('PublicEndpointReady', 'Assigned');
   const [host] = publicAddresses['garage-storage-0'].split(':');
-  expect(publicAddresses).toEqual({ 'garage-storage-0': `${host}:3901`, 'garage-storage-1': `${host}:3902` });
+  expect(publicAddresses).toEqual({
+    'garage-storage-0': `${host}:3901`,
+    'garage-storage-1': `${host}:3902`,
+  });
 });
 
 test('a zone that is cut off stops neither reads nor writes, keeps its role, and rejoins by itself', async () => {
@@ -156,7 +194,9 @@ test('a node follows its load balancer to a new address', async () => {
 
 test('a site that is made Writer takes over, and redundancy proofs take turns', async () => {
   const writers = await Promise.all(
-    [east, west].map(async ({ kube }) => conditionIn(await kube.get(CLUSTER, 'garage'), 'LayoutWriter').status),
+    [east, west].map(
+      async ({ kube }) => conditionIn(await kube.get(CLUSTER, 'garage'), 'LayoutWriter').status,
+    ),
   );
   const [writer, follower] = writers[0] === 'True' ? [west, east] : [east, west];
   await follower.edit({ layoutManagement: { siteRole: 'Follower' } });
@@ -176,7 +216,9 @@ test('a site that is made Writer takes over, and redundancy proofs take turns', 
   // Garage's own logs show when each scan began.
   const scansAt = (site: Site) =>
     filesOf(site, /\.log$/).flatMap((file) =>
-      [...readFileSync(file, 'utf8').matchAll(/(\d{4}-\S+?Z).*Repairing the stored blocks/g)].map(([, time]) => Date.parse(time)),
+      [...readFileSync(file, 'utf8').matchAll(/(\d{4}-\S+?Z).*Repairing the stored blocks/g)].map(
+        ([, time]) => Date.parse(time),
+      ),
     );
   expect([scansAt(writer).length, scansAt(follower).length]).toEqual([2, 2]);
   expect(Math.min(...scansAt(follower))).toBeGreaterThan(Math.max(...scansAt(writer)));
@@ -186,9 +228,15 @@ test('a site that is deleted with deletionPolicy: Drain leaves three copies of e
   await north.edit({ deletionPolicy: 'Drain' });
   await north.kube.delete(CLUSTER, 'garage');
   await north.until('DeletionBlocked', 'Draining');
-  await eventually(async () => expect((await north.kube.find(CLUSTER, 'garage'))?.status.conditions).toBeUndefined(), LONG);
+  await eventually(
+    async () =>
+      expect((await north.kube.find(CLUSTER, 'garage'))?.status.conditions).toBeUndefined(),
+    LONG,
+  );
 
-  const blocks = [east, west].flatMap((site) => filesOf(site, /^data-.*\/[0-9a-f]{64}(\.zst)?$/).map((file) => basename(file)));
+  const blocks = [east, west].flatMap((site) =>
+    filesOf(site, /^data-.*\/[0-9a-f]{64}(\.zst)?$/).map((file) => basename(file)),
+  );
   const copies = [...new Set(blocks)].map((hash) => blocks.filter((each) => each === hash).length);
   expect(copies).toHaveLength(objects.size);
   expect(Math.min(...copies)).toBeGreaterThanOrEqual(3);
@@ -196,6 +244,8 @@ test('a site that is deleted with deletionPolicy: Drain leaves three copies of e
   expect(zonesIn(await layoutAt(west))).toEqual(['east', 'east', 'west', 'west']);
   for (const site of [east, west]) await expectAllObjectsAt(site);
 
-  const logs = sites.flatMap((site) => filesOf(site, /\.log$/)).map((file) => readFileSync(file, 'utf8'));
+  const logs = sites
+    .flatMap((site) => filesOf(site, /\.log$/))
+    .map((file) => readFileSync(file, 'utf8'));
   expect(logs.filter((log) => log.includes('Inconsistent layout histories'))).toEqual([]);
 });

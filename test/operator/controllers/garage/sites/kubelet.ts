@@ -39,8 +39,11 @@ export class Kubelet {
       this.#services.find(({ metadata }) => metadata.name === serviceName)?.spec ?? {};
     const { targetPort } = ports.find((each) => each.port === port) ?? {};
     const backends = this.#pods.flatMap(({ metadata, spec }) => {
-      const isSelected = selector && Object.entries(selector).every(([key, value]) => metadata.labels[key] === value);
-      const { containerPort } = spec.containers[0].ports.find(({ name }) => name === targetPort) ?? {};
+      const isSelected =
+        selector &&
+        Object.entries(selector).every(([key, value]) => metadata.labels[key] === value);
+      const { containerPort } =
+        spec.containers[0].ports.find(({ name }) => name === targetPort) ?? {};
       const { host } = this.#processes.get(metadata.uid) ?? {};
       const inner = containerPort === RPC_PORT ? INNER_RPC_PORT : containerPort;
       return isSelected && host && inner ? { host, port: inner } : [];
@@ -86,13 +89,21 @@ export class Kubelet {
   }
 
   async #balance({ metadata: { name }, spec, status }): Promise<void> {
-    const balancer = this.#balancers.get(name) ?? { ip: this.network.newAddress(this.site), ports: new Map() };
+    const balancer = this.#balancers.get(name) ?? {
+      ip: this.network.newAddress(this.site),
+      ports: new Map(),
+    };
     this.#balancers.set(name, balancer);
     const { ip, ports } = balancer;
     for (const { port } of spec.ports.filter((each) => !ports.has(each.port)))
-      ports.set(port, this.network.listen(ip, port, () => this.backendOf(name, port)));
+      ports.set(
+        port,
+        this.network.listen(ip, port, () => this.backendOf(name, port)),
+      );
     if (status.loadBalancer.ingress?.[0].ip === ip) return;
-    await this.kube.patch(kinds.Service, `${name}/status`, { status: { loadBalancer: { ingress: [{ ip }] } } });
+    await this.kube.patch(kinds.Service, `${name}/status`, {
+      status: { loadBalancer: { ingress: [{ ip }] } },
+    });
   }
 
   async #start(pod): Promise<void> {
@@ -100,17 +111,35 @@ export class Kubelet {
     const host = this.network.newAddress(this.site);
     const file = join(this.folder.path, `${uid}.toml`);
     writeFileSync(file, await this.#configOf(pod, host));
-    const env = { ...(await this.#variablesOf(pod)), PATH: process.env.PATH, GARAGE_CONFIG_FILE: file };
-    const body = { apiVersion: 'v1', kind: 'Binding', metadata: { name, uid }, target: { name: 'simulated-node' } };
+    const env = {
+      ...(await this.#variablesOf(pod)),
+      PATH: process.env.PATH,
+      GARAGE_CONFIG_FILE: file,
+    };
+    const body = {
+      apiVersion: 'v1',
+      kind: 'Binding',
+      metadata: { name, uid },
+      target: { name: 'simulated-node' },
+    };
     await this.kube.request('POST', await this.kube.pathOf(pod, `${name}/binding`), { body });
 
     const log = join(this.folder.path, `${name}.log`);
     const server = startServer({ name, command: ['garage', 'server'], log, env });
-    const close = this.network.listen(host, RPC_PORT, () => ({ host, port: INNER_RPC_PORT }), { isPrivate: true });
+    const close = this.network.listen(host, RPC_PORT, () => ({ host, port: INNER_RPC_PORT }), {
+      isPrivate: true,
+    });
     this.#processes.set(uid, { host, server, close });
     await server.until(() => succeeds(() => fetch(`http://${host}:3903/health`)));
     const state = { running: { startedAt: new Date() } };
-    const container = { name: 'garage', image: 'garage', imageID: '', ready: true, restartCount: 0, state };
+    const container = {
+      name: 'garage',
+      image: 'garage',
+      imageID: '',
+      ready: true,
+      restartCount: 0,
+      state,
+    };
     const status = {
       phase: 'Running',
       podIP: host,

@@ -25,7 +25,12 @@ export class Network {
    * Forwards the connections to an address of a site, and returns the function that ends them.
    * @param from The site that every connection counts as coming from. @default that of its address
    */
-  listen(host: string, port: number, target: () => Target, { isPrivate = false, from = undefined } = {}) {
+  listen(
+    host: string,
+    port: number,
+    target: () => Target,
+    { isPrivate = false, from = undefined } = {},
+  ) {
     const siteOf = (address = '') => Number(address.split('.')[2]);
     const sockets = new Set<Socket>();
     const server: Server = createServer({ noDelay: true }, (socket) => {

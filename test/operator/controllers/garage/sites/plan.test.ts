@@ -56,7 +56,10 @@ test.each([
   const site = federation(uid);
   expect(await site.writes()).toEqual(NOTHING);
   site.resource.spec.defaultNodeTags = ['new'];
-  expect(await site.writes()).toMatchObject({ staged: [{ id: 'id0' }, { id: 'id1' }, { id: 'id2' }], applied });
+  expect(await site.writes()).toMatchObject({
+    staged: [{ id: 'id0' }, { id: 'id1' }, { id: 'id2' }],
+    applied,
+  });
 });
 
 test('a silent site keeps its roles, even with the same names and autoApply', async () => {
@@ -178,6 +181,12 @@ test('a layout annotation is refused at a site that is not the writer', () => {
 /** An operation is recorded by one pass and run by the next. */
 async function outcomesOf(site): Promise<string> {
   storePlan(site.resource, site.plan());
-  const outcomes = await Promise.all(site.plan().actions.map(({ run }) => Promise.resolve(run({ patch() {} })).catch(({ message }) => message)));
+  const outcomes = await Promise.all(
+    site
+      .plan()
+      .actions.map(({ run }) =>
+        Promise.resolve(run({ patch() {} })).catch(({ message }) => message),
+      ),
+  );
   return JSON.stringify(outcomes);
 }

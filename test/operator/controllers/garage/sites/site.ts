@@ -42,7 +42,9 @@ export async function startSite(network: Network, index: number, zone: string, k
   const adminHost = network.newAddress(index);
   const admin = () => kubelet.backendOf('garage', 3903);
   // All operators call from one address, so each site has a port of its own to be told by.
-  const closers = [1, 2, 3, 4].map((from) => network.listen(adminHost, 4000 + from, admin, { from }));
+  const closers = [1, 2, 3, 4].map((from) =>
+    network.listen(adminHost, 4000 + from, admin, { from }),
+  );
 
   return {
     index,
@@ -58,16 +60,28 @@ export async function startSite(network: Network, index: number, zone: string, k
       eventually(async () => {
         const resource = await kube.get(kind, name);
         const condition = conditionIn(resource, type);
-        if (condition?.reason === reason && condition.observedGeneration === resource.metadata.generation)
+        if (
+          condition?.reason === reason &&
+          condition.observedGeneration === resource.metadata.generation
+        )
           return resource.status;
-        const lines = resource.status?.conditions?.map((each) => `${each.type} ${each.reason}: ${each.message}`);
+        const lines = resource.status?.conditions?.map(
+          (each) => `${each.type} ${each.reason}: ${each.message}`,
+        );
         throw new Error(`${name} in ${zone} lacks ${type} ${reason}:\n${lines?.join('\n')}`);
       }, LONG),
 
     /** Sends a request to a pod behind one of the site's Services. */
     async s3(key: object, method: string, path: string, body?: string, service = 'garage') {
       const { host, port } = kubelet.backendOf(service, 3900);
-      const request = { method, host: `${host}:${port}`, path, body, service: 's3', region: 'garage' };
+      const request = {
+        method,
+        host: `${host}:${port}`,
+        path,
+        body,
+        service: 's3',
+        region: 'garage',
+      };
       const { headers } = aws4.sign(request, key);
       const response = await fetch(`http://${request.host}${path}`, { method, headers, body });
       return { status: response.status, text: await response.text() };
@@ -93,6 +107,10 @@ export async function createKey({ kube }: Site, name: string, cluster = 'garage'
     if (status !== 'True') throw new Error(message);
   }, LONG);
   const { data } = await kube.get(kinds.Secret, name);
-  const [accessKeyId, secretAccessKey, endpoint] = ['access-key-id', 'secret-access-key', 'endpoint'].map((entry) => Buffer.from(data[entry], 'base64').toString());
+  const [accessKeyId, secretAccessKey, endpoint] = [
+    'access-key-id',
+    'secret-access-key',
+    'endpoint',
+  ].map((entry) => Buffer.from(data[entry], 'base64').toString());
   return { accessKeyId, secretAccessKey, endpoint };
 }

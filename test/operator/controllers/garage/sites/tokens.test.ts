@@ -34,9 +34,21 @@ async function observe(resource, listed: string) {
 }
 
 test.each([
-  ["a site's own token", cluster({ remoteClusters: remote({ adminTokenSecretRef: ref('theirs') }) }), 'theirs'],
-  ['the local token', cluster({ remoteClusters: remote(), admin: { adminTokenSecretRef: ref('ours') } }), 'ours'],
-  ['the derived token', cluster({ remoteClusters: remote(), network: { rpcSecretRef: ref('rpc') } }), derivedAdminToken(RPC_SECRET)],
+  [
+    "a site's own token",
+    cluster({ remoteClusters: remote({ adminTokenSecretRef: ref('theirs') }) }),
+    'theirs',
+  ],
+  [
+    'the local token',
+    cluster({ remoteClusters: remote(), admin: { adminTokenSecretRef: ref('ours') } }),
+    'ours',
+  ],
+  [
+    'the derived token',
+    cluster({ remoteClusters: remote(), network: { rpcSecretRef: ref('rpc') } }),
+    derivedAdminToken(RPC_SECRET),
+  ],
   ["an edge gateway's token", edge(), 'theirs'],
 ])('%s is sent only to a URL that its Secret lists', async (_name, resource, token) => {
   expect(await observe(resource, 'https://other.example')).toMatchObject({
