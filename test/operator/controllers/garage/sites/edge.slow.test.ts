@@ -37,7 +37,8 @@ beforeAll(async () => {
   await main.kube.create(
     manifest(CLUSTER, {
       replication,
-      storage: { ...STORAGE, ...REAL_PODS, replicas: 1, metadataAutoSnapshotInterval: 'off' },
+      // With one storage node, a dead gateway would leave Garage's key tables without a majority.
+      storage: { ...STORAGE, ...REAL_PODS, replicas: 2, metadataAutoSnapshotInterval: 'off' },
       network: { rpcSecretRef },
       admin: { adminTokenSecretRef },
       publicEndpoint: { type: 'LoadBalancer' },
