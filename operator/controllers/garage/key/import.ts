@@ -1,10 +1,13 @@
 /** Reads the credentials that `importKey` names, and brings credentials into Garage. */
+import { attempt, InputError } from '../../../../constructs/config/input-error.js';
 import { sourcesOf } from '../../../../constructs/config/sources.js';
 import { importedCredentials, type S3Credentials } from '../../../../constructs/garage/secrets.js';
 import { type GarageKeyResource, IMPORTABLE_ANNOTATION } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import type { Reader } from '../../../sdk/index.js';
 import { type AdminApi, AdminError, hasCode } from '../admin/api.js';
+import type { KeyInfo } from '../admin/types.js';
+import { readSecrets } from '../common.js';
 import { ConditionError } from '../connection.js';
 
 /** The status counts too, because `importKey` can be removed while webhooks are off. */
@@ -30,6 +33,28 @@ export async function credentialsToImport(
     );
   }
   return importedCredentials(key, sourcesOf(secret ? [secret] : []));
+}
+
+/**
+ * Says how the source of an imported key has come to differ from it. The new credentials are not
+ * imported, since the old key would lose its rights while clients still use it. The source need not
+ * allow imports for this, so the message repeats nothing from it.
+ */
+export async function importMismatchOf(
+  reader: Reader,
+  key: GarageKeyResource,
+  { accessKeyId, secretAccessKey }: KeyInfo,
+): Promise<string | undefined> {
+  const name = key.spec.importKey?.secretRef?.name;
+  const sources = await readSecrets(reader, [name]);
+  const wanted = attempt(() => importedCredentials(key, sources));
+  // The source may be deleted once the key has been imported.
+  if (!wanted || wanted instanceof InputError) return undefined;
+  const source = name ? `Secret "${name}"` : 'spec.importKey';
+  if (wanted.accessKeyId !== accessKeyId)
+    return `${source} now holds another key than ${accessKeyId}, which stays in use; to import the new one, delete this resource and create it again`;
+  if (wanted.secretAccessKey === secretAccessKey) return undefined;
+  return `${source} now holds another secret for ${accessKeyId}, and Garage cannot change the secret of a key; restore it, or use a new id too`;
 }
 
 /** Imports the first candidate whose id has never been deleted, and resolves to that id. */

@@ -3,7 +3,7 @@
  * settings, its rights and its Secret match the spec.
  */
 import { KeySecret, type S3Credentials } from '../../../../constructs/garage/secrets.js';
-import { type GarageKeyResource } from '../../../../crds/garage/index.js';
+import type { GarageKeyResource } from '../../../../crds/garage/index.js';
 import { type Plan, PlanBuilder } from '../../../sdk/index.js';
 import type { KeyInfo } from '../admin/types.js';
 import {
@@ -84,9 +84,7 @@ function configure(
   const { api, cluster, requests, counterpart, bucket } = state;
   const usable =
     scheduleActions(builder, KEY_READY, updatesOf(key, info, api), results) &&
-    (info.expired
-      ? builder.warn(KEY_READY, 'Expired', `the key expired at ${info.expiration ?? ''}`)
-      : builder.markTrue(KEY_READY, 'Configured', 'the key is as the spec asks'));
+    reportKey(builder, info, state.mismatch);
   const rights = planRights(
     builder,
     {
@@ -108,7 +106,8 @@ function configure(
   const delivered = builder.write(secret)
     ? builder.markTrue(SECRET_READY, 'Written', `Secret ${secret.name} holds the credentials`)
     : builder.markFalse(SECRET_READY, 'Updating', `Secret ${secret.name} is being written`);
-  const phase = usable && rights.isComplete && delivered ? 'Ready' : 'Pending';
+  const unready = state.mismatch ? 'Failed' : 'Pending';
+  const phase = usable && rights.isComplete && delivered ? 'Ready' : unready;
   const createBucket = managesCreateBucket(key, info);
   builder.annotations[RECORDS_ANNOTATION] = encodeRecords({ rights: rights.record, createBucket });
   reportExposure(builder, state);
@@ -121,6 +120,13 @@ function configure(
     managedBucketGrants: rights.record,
     managedCreateBucket: createBucket,
   });
+}
+
+function reportKey(builder: KeyPlanBuilder, info: KeyInfo, mismatch: string | undefined): boolean {
+  if (mismatch) return builder.warn(KEY_READY, 'SecretMismatch', mismatch);
+  if (info.expired)
+    return builder.warn(KEY_READY, 'Expired', `the key expired at ${info.expiration ?? ''}`);
+  return builder.markTrue(KEY_READY, 'Configured', 'the key is as the spec asks');
 }
 
 function reportExposure(builder: KeyPlanBuilder, { exposure }: KeyState): void {

@@ -28,6 +28,7 @@ import { type PermissionRequest, type Counterpart, counterpartOf } from '../righ
 import { inSameGarage } from '../same-garage.js';
 import { type Exposure, exposureOf } from './exposure.js';
 import { identify, type Identity, conflictingKeyOf } from './identity.js';
+import { importMismatchOf } from './import.js';
 
 export interface KeyState extends Connection {
   readonly identity: Identity;
@@ -35,6 +36,8 @@ export interface KeyState extends Connection {
   readonly counterpart: Counterpart;
   readonly bucket?: KeySecretProps['bucket'];
   readonly exposure?: Exposure;
+  /** How the source of an imported key differs from the key. */
+  readonly mismatch?: string;
 }
 
 export async function readKey(key: GarageKeyResource, reader: Reader): Promise<KeyState> {
@@ -57,6 +60,7 @@ export async function readKey(key: GarageKeyResource, reader: Reader): Promise<K
     ...connection,
     identity,
     ...(await resolvePermissions(reader, key, connection, info)),
+    mismatch: await importMismatchOf(reader, key, info),
     counterpart: requestedByBuckets(reader, key, info),
     exposure: exposure instanceof ConditionError ? undefined : exposure,
   };
