@@ -16,6 +16,8 @@ export interface RenderContext {
   /** The admitted resources of our kinds in its namespace. */
   readonly resources: readonly Resource[];
   readonly sources: Sources;
+  /** Returns the context of another namespace, for a resource that refers to one. */
+  readonly inNamespace?: (namespace: string) => RenderContext;
   /** Other operators' objects, of every namespace. */
   readonly others?: readonly KubeObject[];
   readonly operatorNamespace?: string;

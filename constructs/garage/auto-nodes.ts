@@ -58,7 +58,11 @@ function nodeSpecOf(
     ...(spec.zoneFrom && { zoneFrom: spec.zoneFrom }),
     ...(rpcPublicAddr && { network: { rpcPublicAddr } }),
   };
-  const storage = { metadata: { size: DEFAULT_SIZE[tier], ...volumeOf(spec[tier]?.metadata) } };
+  const volume = volumeOf(spec[tier]?.metadata);
+  // The size of an EmptyDir is a limit at which the pod is evicted, so it has no default.
+  const storage = {
+    metadata: volume.type === 'EmptyDir' ? volume : { size: DEFAULT_SIZE[tier], ...volume },
+  };
   if (tier === 'gateway') return { ...common, gateway: true, storage };
   const dataPaths = disksOf(spec.storage?.data);
   const data = dataPaths.length > 0 ? { dataPaths } : { data: volumeOf(spec.storage?.data) };

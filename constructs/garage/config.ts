@@ -55,7 +55,7 @@ export function garageToml(
     allow_world_readable_secrets: spec.security?.allowInsecureSecretPermissions,
     allow_punycode: spec.security?.allowPunycode,
     ...storeSettings(spec),
-    ...rpcSettings(spec, advertisedAddressOf(cluster, node)),
+    ...rpcSettings(cluster, advertisedAddressOf(cluster, node)),
     ...apiSettings(cluster),
     ...discoverySettings({ cluster, node }, consulToken),
   });
@@ -64,8 +64,8 @@ export function garageToml(
 function dataDirOf(node: GarageNodeResource | undefined) {
   if (!node || !(node.spec.hostPaths ?? node.spec.storage)?.dataPaths?.length) return PATHS.data;
   const [, ...disks] = disksOfNode(node);
-  return disks.map(({ path, size, readOnly }) =>
-    readOnly ? { path, read_only: true } : { path, capacity: String(quantityToBytes(size)) },
+  return disks.map(({ path, size, capacity = size, readOnly }) =>
+    readOnly ? { path, read_only: true } : { path, capacity: String(quantityToBytes(capacity)) },
   );
 }
 
@@ -86,12 +86,13 @@ function storeSettings({ database, blocks = {} }: GarageClusterSpec): object {
   };
 }
 
-function rpcSettings(spec: GarageClusterSpec, publicAddress: string | undefined): object {
+function rpcSettings(cluster: GarageClusterResource, publicAddress: string | undefined): object {
+  const { spec } = cluster;
   const network = { ...spec.network };
   const joined = spec.connectTo?.bootstrapPeers;
   const millis = (text?: string) => text && Math.round(durationToMillis(text));
   return {
-    rpc_bind_addr: bindAddressOf(portsOf(spec).rpc, network.rpcBindAddress),
+    rpc_bind_addr: bindAddressOf(cluster, portsOf(spec).rpc, network.rpcBindAddress),
     rpc_public_addr: publicAddress,
     rpc_public_addr_subnet: unlessEmpty(network.rpcPublicAddrSubnet),
     rpc_bind_outgoing: network.rpcBindOutgoing,
@@ -108,26 +109,30 @@ function apiSettings(cluster: GarageClusterResource): object {
   const ports = portsOf(cluster.spec);
   return {
     s3_api: {
-      api_bind_addr: bindAddressOf(ports.s3, s3Api?.bindAddress),
+      api_bind_addr: bindAddressOf(cluster, ports.s3, s3Api?.bindAddress),
       s3_region: regionOf(cluster),
       root_domain: unlessEmpty(s3Api?.rootDomain),
     },
     s3_web: ports.web && {
-      bind_addr: bindAddressOf(ports.web, webApi?.bindAddress),
+      bind_addr: bindAddressOf(cluster, ports.web, webApi?.bindAddress),
       root_domain: webDomainOf(cluster),
       add_host_to_metrics: webApi?.addHostToMetrics,
     },
-    k2v_api: ports.k2v && { api_bind_addr: bindAddressOf(ports.k2v, k2vApi?.bindAddress) },
+    k2v_api: ports.k2v && { api_bind_addr: bindAddressOf(cluster, ports.k2v, k2vApi?.bindAddress) },
     admin: {
-      api_bind_addr: bindAddressOf(ports.admin, admin?.bindAddress),
+      api_bind_addr: bindAddressOf(cluster, ports.admin, admin?.bindAddress),
       metrics_require_token: admin?.metricsRequireToken,
       trace_sink: unlessEmpty(admin?.traceSink),
     },
   };
 }
 
-function bindAddressOf(port: number, address: string | undefined): string {
-  return unlessEmpty(address) ?? `[::]:${port}`;
+function bindAddressOf(
+  { status }: GarageClusterResource,
+  port: number,
+  address: string | undefined,
+): string {
+  return unlessEmpty(address) ?? `${status?.ipFamily === 'IPv4' ? '0.0.0.0' : '[::]'}:${port}`;
 }
 
 export function unlessEmpty(text: string | undefined): string | undefined {

@@ -22,8 +22,16 @@ import {
   suppliedRpcSecretOf,
 } from './credentials.js';
 import { CONSUL_KEYS } from './discovery.js';
+import {
+  assumedClusterWarnings,
+  clusterOf,
+  contextAt,
+  find,
+  namedClusterOf,
+  targetOf,
+} from './file-references.js';
 import { GarageCluster, GarageNode, hasWorkload } from './garage.js';
-import { namespaceOf, websiteUrlOf } from './names.js';
+import { websiteUrlOf } from './names.js';
 import { publicAddressesOf, PublicServices } from './public-endpoint.js';
 import {
   generatedCredentials,
@@ -58,50 +66,13 @@ function scratchChart(): Chart {
   return new Chart(new App(), 'Scratch');
 }
 
-/** All resources of a namespace share one list, so it is indexed once rather than once for each. */
-const indexes = new WeakMap<readonly Resource[], ReadonlyMap<string, Resource>>();
-
-function indexOf(resources: readonly Resource[]): ReadonlyMap<string, Resource> {
-  const index =
-    indexes.get(resources) ??
-    new Map(resources.toReversed().map((each) => [`${each.kind}/${each.metadata.name}`, each]));
-  indexes.set(resources, index);
-  return index;
-}
-
-function find(
-  kind: Kind,
-  ref: crds.Ref | undefined,
-  { resources }: RenderContext,
-): Resource | undefined {
-  const found = ref && indexOf(resources).get(`${kind.kind}/${ref.name}`);
-  return found && [undefined, '', namespaceOf(found)].includes(ref.namespace) ? found : undefined;
-}
-
-type Dependent = Resource<{ clusterRef: crds.Ref }>;
-
-function namedClusterOf({ spec }: Dependent, context: RenderContext): Cluster {
-  const cluster = find(crds.CLUSTER, spec.clusterRef, context) as Cluster | undefined;
-  const { name } = spec.clusterRef;
-  if (!cluster)
-    throw new InputError('MissingObject', { kind: crds.CLUSTER.kind, name }, 'not found');
-  return cluster;
-}
-
-/** Follows `connectTo.clusterRef`, if the files hold its target. */
-function targetOf(cluster: Cluster, context: RenderContext): Cluster {
-  const inner = cluster.spec.connectTo?.clusterRef;
-  return (find(crds.CLUSTER, inner, context) as Cluster | undefined) ?? cluster;
-}
-
-function clusterOf(resource: Dependent, context: RenderContext): Cluster {
-  return targetOf(namedClusterOf(resource, context), context);
-}
-
-/** Only the addresses of node ports are known without a cluster. */
-function withPublicAddresses(cluster: Cluster, nodes: crds.GarageNodeResource[]): Cluster {
+/** Without a cluster, only the addresses of node ports are known, and the pods are taken to use IPv4. */
+function withAssumedNetwork(cluster: Cluster, nodes: crds.GarageNodeResource[]): Cluster {
   const publicAddresses = publicAddressesOf({ cluster, nodes });
-  return { ...cluster, status: { observedGeneration: -1, ...cluster.status, publicAddresses } };
+  return {
+    ...cluster,
+    status: { observedGeneration: -1, ipFamily: 'IPv4', ...cluster.status, publicAddresses },
+  };
 }
 
 /** Returns the nodes of the `Auto` tiers, and those that the files add. */
@@ -140,7 +111,7 @@ const clusterRenderer = renderer<Cluster>(
   (scope, resource, context) => {
     if (!crds.hasTiers(resource.spec)) return;
     const nodes = nodesOf(resource, context);
-    const cluster = withPublicAddresses(resource, nodes);
+    const cluster = withAssumedNetwork(resource, nodes);
     const credentials = renderSecrets(scope, cluster, context);
     new PublicServices(scope, 'Public', { cluster, nodes });
     new GarageCluster(scope, 'Cluster', { cluster });
@@ -159,7 +130,7 @@ const clusterRenderer = renderer<Cluster>(
 const nodeRenderer = renderer<crds.GarageNodeResource>(crds.NODE, (scope, node, context) => {
   if (!hasWorkload(node)) return;
   const parent = namedClusterOf(node, context);
-  const cluster = withPublicAddresses(parent, nodesOf(parent, context));
+  const cluster = withAssumedNetwork(parent, nodesOf(parent, context));
   const credentials = renderSecrets(scratchChart(), cluster, context);
   new GarageNode(scope, 'Node', { cluster, node, ...credentials });
 });
@@ -178,6 +149,7 @@ const bucketRenderer = renderer<crds.GarageBucketResource>(
       );
     new WebsiteExposure(scope, 'Website', props);
   },
+  (bucket, context) => (bucket.spec.websiteExposure ? assumedClusterWarnings(bucket, context) : []),
 );
 
 const PLACEHOLDER_CREDENTIALS = {
@@ -187,7 +159,8 @@ const PLACEHOLDER_CREDENTIALS = {
 
 /** Returns `undefined` if the credentials would be derived from a random RPC secret. */
 function credentialsOf(key: Key, context: RenderContext): S3Credentials | undefined {
-  const seed = rpcSecretOf(clusterOf(key, context), context.sources);
+  const { sources } = contextAt(key, key.spec.clusterRef, context);
+  const seed = rpcSecretOf(clusterOf(key, context), sources);
   const imported = importedCredentials(key, context.sources);
   return imported ?? (seed ? generatedCredentials(seed, key) : undefined);
 }
@@ -197,7 +170,7 @@ function renderKey(scope: Construct, key: Key, context: RenderContext, fallback?
   if (!credentials) return;
   const cluster = clusterOf(key, context);
   const [only, ...others] = key.spec.bucketPermissions ?? [];
-  const named = find(crds.BUCKET, only?.bucketRef, context) as
+  const named = find(crds.BUCKET, key, only?.bucketRef, context) as
     crds.GarageBucketResource | undefined;
   const name = named ? crds.aliasOf(named) : only?.globalAlias;
   const websiteUrl = name && named?.spec.website?.enabled ? websiteUrlOf(cluster, name) : undefined;
@@ -212,13 +185,14 @@ function renderKey(scope: Construct, key: Key, context: RenderContext, fallback?
 }
 
 const keyRenderer: Renderer<Key> = {
-  ...renderer<Key>(crds.KEY, renderKey, (key, context) =>
-    attempt(() => credentialsOf(key, context))
+  ...renderer<Key>(crds.KEY, renderKey, (key, context) => [
+    ...assumedClusterWarnings(key, context),
+    ...(attempt(() => credentialsOf(key, context))
       ? []
       : [
           'its credentials are random, so what reads its Secret holds placeholders unless the files have it',
-        ],
-  ),
+        ]),
+  ]),
   renderSharedSecrets(scope, key, context) {
     renderKey(scope, key, context, PLACEHOLDER_CREDENTIALS);
   },

@@ -30,45 +30,10 @@ export function frontServiceOf({ metadata, spec }: GarageClusterResource): strin
 export class GarageServices extends Construct {
   constructor(scope: Construct, id: string, { cluster }: ClusterProps) {
     super(scope, id);
-    const { rpc, ...apis } = portsOf(cluster.spec);
+    const { rpc } = portsOf(cluster.spec);
     const selector = (tier?: Tier) => selectorOf(cluster.metadata.name, tier);
-    const serving = (tier: Tier) => ({ ...selector(tier), [SERVING_LABEL]: 'true' });
-    const { labels, annotations, ...exposure } = { ...cluster.spec.network?.service };
-    const mainTier = cluster.spec.storage ? 'storage' : 'gateway';
-    const metadata = metadataOf(cluster, '', mainTier);
-    const { admin, ...publicApis } = apis;
-    const adminSuffix = adminServiceSuffixOf(cluster);
-
-    new Unstructured(this, 'Storage', {
-      kind: kinds.Service,
-      metadata: {
-        ...metadata,
-        labels: { ...labels, ...metadata.labels },
-        annotations: { ...annotations, ...DELETED_BY_OPERATOR },
-      },
-      spec: {
-        type: 'ClusterIP',
-        ...exposure,
-        selector: serving(mainTier),
-        ports: servicePorts(adminSuffix ? publicApis : apis),
-        publishNotReadyAddresses: mainTier === 'storage',
-      } satisfies ServiceSpec,
-    });
-    if (adminSuffix) {
-      new Unstructured(this, 'Admin', {
-        kind: kinds.Service,
-        metadata: {
-          ...metadataOf(cluster, adminSuffix, mainTier),
-          annotations: DELETED_BY_OPERATOR,
-        },
-        spec: {
-          type: 'ClusterIP',
-          selector: serving(mainTier),
-          ports: servicePorts({ admin }),
-          publishNotReadyAddresses: true,
-        } satisfies ServiceSpec,
-      });
-    }
+    for (const tier of TIERS.filter((each) => cluster.spec[each]))
+      addApiServices(this, cluster, tier);
     // This Service keeps its owner reference. The operator recognizes `--cascade=orphan` by its
     // removal.
     new Unstructured(this, 'Headless', {
@@ -84,20 +49,6 @@ export class GarageServices extends Construct {
         publishNotReadyAddresses: true,
       } satisfies ServiceSpec,
     });
-    if (cluster.spec.gateway && cluster.spec.storage) {
-      new Unstructured(this, 'Gateway', {
-        kind: kinds.Service,
-        metadata: {
-          ...metadataOf(cluster, SUFFIXES.gateway, 'gateway'),
-          annotations: DELETED_BY_OPERATOR,
-        },
-        spec: {
-          type: 'ClusterIP',
-          selector: serving('gateway'),
-          ports: servicePorts(apis),
-        } satisfies ServiceSpec,
-      });
-    }
     for (const tier of TIERS.filter((each) => cluster.spec[each]?.podDisruptionBudget?.enabled)) {
       new Unstructured(this, `Budget-${tier}`, {
         kind: kinds.PodDisruptionBudget,
@@ -109,6 +60,50 @@ export class GarageServices extends Construct {
       });
     }
   }
+}
+
+/** Adds the Service of a tier's APIs, and another for the admin API if the first is published. */
+function addApiServices(scope: Construct, cluster: GarageClusterResource, tier: Tier): void {
+  const { rpc, ...apis } = portsOf(cluster.spec);
+  const { admin, ...publicApis } = apis;
+  const { labels, annotations, loadBalancerIP, ...exposure } = { ...cluster.spec.network?.service };
+  // The only tier of an edge gateway has the cluster's own name.
+  const suffix = cluster.spec.storage ? SUFFIXES[tier] : '';
+  const adminSuffix = adminServiceSuffixOf(cluster);
+  const metadata = metadataOf(cluster, suffix, tier);
+  const selector = { ...selectorOf(cluster.metadata.name, tier), [SERVING_LABEL]: 'true' };
+
+  new Unstructured(scope, `Api-${tier}`, {
+    kind: kinds.Service,
+    metadata: {
+      ...metadata,
+      labels: { ...labels, ...metadata.labels },
+      annotations: { ...annotations, ...DELETED_BY_OPERATOR },
+    },
+    spec: {
+      type: 'ClusterIP',
+      ...exposure,
+      // Two Services with the same ports cannot share an address.
+      loadBalancerIP: suffix ? undefined : loadBalancerIP,
+      selector,
+      ports: servicePorts(adminSuffix ? publicApis : apis),
+      publishNotReadyAddresses: tier === 'storage' || undefined,
+    } satisfies ServiceSpec,
+  });
+  if (!adminSuffix) return;
+  new Unstructured(scope, `Admin-${tier}`, {
+    kind: kinds.Service,
+    metadata: {
+      ...metadataOf(cluster, suffix + adminSuffix, tier),
+      annotations: DELETED_BY_OPERATOR,
+    },
+    spec: {
+      type: 'ClusterIP',
+      selector,
+      ports: servicePorts({ admin }),
+      publishNotReadyAddresses: true,
+    } satisfies ServiceSpec,
+  });
 }
 
 interface DefaultStorageBudgetProps extends ClusterProps {
@@ -161,6 +156,8 @@ export class GarageMonitor extends Unstructured {
       metadata: { ...metadata, labels: { ...additionalLabels, ...metadata.labels } },
       spec: {
         selector: { matchLabels: selectorOf(cluster.metadata.name) },
+        // This label is `garage` on every Service, which is the job that Garage's dashboard asks for.
+        jobLabel: 'app.kubernetes.io/name',
         targetLabels: [TIER_LABEL],
         endpoints: [
           { port: 'admin', path: '/metrics', interval, metricRelabelings, authorization },

@@ -23,6 +23,8 @@ export interface Disk extends Volume, Partial<Pick<HostDisk, 'hostPath' | 'hostP
   readonly name: string;
   readonly path: string;
   readonly size: Quantity;
+  /** The size that the spec gives, if any. An `emptyDir` without one has no limit. */
+  readonly sizeLimit?: Quantity;
 }
 
 export interface PodFiles {
@@ -36,7 +38,8 @@ export function disksOfNode(node: GarageNodeResource): [metadata: Disk, ...data:
     ...volume,
     name,
     path,
-    size: volume.size ?? DEFAULT_SIZE[tierOf(node)],
+    size: volume.size ?? volume.capacity ?? DEFAULT_SIZE[tierOf(node)],
+    sizeLimit: volume.size,
   });
   if (node.spec.hostPaths) {
     const [own, ...others] = hostDisksOf(node.spec.hostPaths);
@@ -112,9 +115,15 @@ export function withoutPruning(
   return { ...annotations, ...Object.fromEntries(marks) };
 }
 
-export function podVolumeOf({ name, existingClaim, hostPath, hostPathType }: Disk): PodVolume {
+export function podVolumeOf({
+  name,
+  existingClaim,
+  hostPath,
+  hostPathType,
+  sizeLimit,
+}: Disk): PodVolume {
   if (hostPath) return { name, hostPath: { path: hostPath, type: hostPathType } };
   return existingClaim
     ? { name, persistentVolumeClaim: { claimName: existingClaim } }
-    : { name, emptyDir: {} };
+    : { name, emptyDir: sizeLimit === undefined ? {} : { sizeLimit: String(sizeLimit) } };
 }

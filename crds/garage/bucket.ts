@@ -10,6 +10,7 @@ import { bucketFields, bucketSpec, type GarageBucketSpec } from './bucket-spec.j
 import * as fields from './fields.js';
 import { access, column, optional } from './fields.js';
 import { BUCKET, GROUP } from './identity.js';
+import { ingressNeedsService } from './inapplicable-fields.js';
 import { lastOperation } from './last-operation.js';
 
 const keyId = optional(text, "The key's id.");
@@ -160,5 +161,5 @@ export const garageBucketKind = defineKind<GarageBucketResource>({
     fields.PHASE_COLUMN,
   ],
   olderVersions: [v1alpha1],
-  rules: [usableName, warnOfRefusedAnnotations],
+  rules: [usableName, ingressNeedsService, warnOfRefusedAnnotations],
 });

@@ -4,6 +4,7 @@ import { commonStatus } from '../schema/metadata.js';
 import { memberCycleFields, storageDrain } from './drain-status.js';
 import { optional } from './fields.js';
 import { lastOperation } from './last-operation.js';
+import { restartFields } from './restart-status.js';
 import { poolStatusFields } from './pools.js';
 import { factorMigration } from './migration-status.js';
 import { redundancy } from './redundancy-status.js';
@@ -118,6 +119,10 @@ export const clusterStatus = z.object({
   storageZones: count(
     'The zones that have a storage node. It decides the default of `metadataFsync`.',
   ),
+  ipFamily: optional(
+    z.enum(['IPv4', 'IPv6']),
+    'Whether listeners without a `bindAddress` use `0.0.0.0` or `[::]`, which takes both families.',
+  ),
   nodesWithoutSnapshotRoom: optional(
     z.array(text),
     'Nodes that take no default snapshots, because those could fill their volume.',
@@ -131,13 +136,21 @@ export const clusterStatus = z.object({
     text,
     "On a handle from version 0.1.0: the token and endpoint that need no consent from the token's Secret.",
   ),
+  ...restartFields,
   lastOperation,
   purgedBlocks: optional(
     z.array(text),
     'The first digits of the blocks that `purge-blocks` will not purge again.',
   ),
   clusterId: optional(text, 'The lowest storage node id of the first layout that was seen.'),
-  buildInfo: optional(z.object({ version: optional(text, 'Its version.') }), 'What Garage runs.'),
+  buildInfo: optional(
+    z.object({
+      version: optional(text, 'Its version.'),
+      rustVersion: optional(text, 'The version of Rust that it was built with.'),
+      features: optional(z.array(text), 'The optional parts that it was built with.'),
+    }),
+    'What Garage runs.',
+  ),
   endpoints: optional(
     z.object({
       s3: address,

@@ -8,6 +8,7 @@ import { clusterStatus, type GarageClusterStatus } from './cluster-status.js';
 import { clusterV1beta1 } from './cluster-v1beta1.js';
 import { column, nameFits, namespaceLocal, PHASE_COLUMN } from './fields.js';
 import { CLUSTER, MAX_CLUSTER_NAME, MAX_NODE_NAME } from './identity.js';
+import { handleHasNoPods } from './inapplicable-fields.js';
 import { hasTiers } from './sites.js';
 import { unsupportedInCluster, warnOfUnsupported } from './unsupported.js';
 
@@ -44,6 +45,7 @@ export const garageClusterKind = defineKind<GarageClusterResource>({
   rules: [
     nameFits(MAX_CLUSTER_NAME, ({ spec }) => hasTiers(spec)),
     { check: nodeNamesFit },
+    handleHasNoPods,
     warnOfRefusedAnnotations,
     namespaceLocal('connectTo', 'clusterRef'),
     warnOfUnsupported(unsupportedInCluster),

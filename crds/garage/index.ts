@@ -76,7 +76,7 @@ export {
 } from './key.js';
 export { activeMigrationOf, type FactorMigrationStatus } from './migration-status.js';
 export type { GarageNodeSpec, GarageNodeSpecInput } from './node-spec.js';
-export { garageNodeKind, type GarageNodeResource } from './node.js';
+export { garageNodeKind, type GarageNodeResource, unsafeStorageChanges } from './node.js';
 export { CONTAINER_NAME, DISK_VOLUME, imageOf, NO_SNAPSHOTS, type PodFields } from './pods.js';
 export {
   HOST_LABEL,

@@ -10,14 +10,18 @@ import { cycleFields } from './drain-status.js';
 import * as fields from './fields.js';
 import { optional } from './fields.js';
 import { MAX_NODE_NAME, NODE } from './identity.js';
+import { capacityNeedsData } from './inapplicable-fields.js';
 import { lastOperation } from './last-operation.js';
 import { type GarageNodeSpec, nodeSpec } from './node-spec.js';
+import { claimRefs } from './restart-status.js';
 import { unsafeChanges, unsafeDiskChanges } from './volumes.js';
 
 const nodeStatus = z.object({
   ...commonStatus,
   phase: optional(text, '`Pending`, `Degraded` or `Ready`.'),
   lastOperation,
+  lastSeen: optional(text, 'When it was last found connected, to within five minutes.'),
+  managedPVCs: optional(claimRefs, 'The claims that its StatefulSet has made.'),
   ...observedNodeFields,
   ...cycleFields,
   layoutVersion: optional(int64, 'The version of the applied layout.'),
@@ -56,8 +60,8 @@ function* checkVolumes({
   const forms = Number(data !== undefined) + Number(dataPaths.length > 0);
   if (gateway && forms > 0) yield forbidden(['storage'], 'a gateway has no data or dataPaths');
   if (!gateway && forms !== 1) yield invalid(['storage'], 'needs exactly one of data or dataPaths');
-  for (const [index, { size, readOnly }] of dataPaths.entries()) {
-    if (size ?? readOnly) continue;
+  for (const [index, { size, capacity, readOnly }] of dataPaths.entries()) {
+    if (size ?? capacity ?? readOnly) continue;
     yield invalid(['storage', 'dataPaths', index, 'size'], 'is required of a writable disk');
   }
 }
@@ -73,6 +77,14 @@ function* checkUpdate(spec: GarageNodeSpec, previous: GarageNodeSpec): Iterable<
     if (valueOf(spec) === valueOf(previous)) continue;
     yield invalid([field], 'is immutable; add a new GarageNode and delete this one');
   }
+  yield* unsafeStorageChanges(spec, previous);
+}
+
+/** Refuses each change to a node's storage that would need a new claim. */
+export function* unsafeStorageChanges(
+  spec: GarageNodeSpec,
+  previous: GarageNodeSpec,
+): Iterable<FieldIssue> {
   for (const name of ['metadata', 'data'] as const) {
     yield* unsafeChanges(['storage', name], spec.storage?.[name], previous.storage?.[name]);
   }
@@ -107,6 +119,7 @@ export const garageNodeKind = defineKind<GarageNodeResource>({
   ],
   rules: [
     fields.nameFits(MAX_NODE_NAME, ({ spec }) => !spec.external),
+    capacityNeedsData,
     warnOfRefusedAnnotations,
     fields.namespaceLocal('clusterRef'),
   ],

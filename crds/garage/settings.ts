@@ -29,7 +29,10 @@ const socket = checked(
 function listener(defaultPort: number) {
   return {
     bindPort: port.default(defaultPort).describe('The port.'),
-    bindAddress: optional(socket, 'An address and port, in place of `[::]` and `bindPort`.'),
+    bindAddress: optional(
+      socket,
+      'An address and port, in place of the wildcard address and `bindPort`.',
+    ),
   };
 }
 
@@ -70,7 +73,7 @@ const service = withRules(
       .describe('With any but `ClusterIP`, the admin port moves to the Service `<name>-admin`.'),
     ...childMetadata,
     externalTrafficPolicy: optional(text, '`Cluster` or `Local`, unless the type is `ClusterIP`.'),
-    loadBalancerIP: optional(text, 'For a `LoadBalancer`.'),
+    loadBalancerIP: optional(text, 'For a `LoadBalancer`. Only the Service `<name>` gets it.'),
     loadBalancerSourceRanges: optional(z.array(text), 'For a `LoadBalancer`.'),
   }),
   {
@@ -83,7 +86,10 @@ const service = withRules(
 
 const network = z.object({
   rpcBindPort: port.default(DEFAULT_PORTS.rpc).describe('The port on which nodes meet.'),
-  rpcBindAddress: optional(socket, 'An address and port, in place of `[::]` and `rpcBindPort`.'),
+  rpcBindAddress: optional(
+    socket,
+    'An address and port, in place of the wildcard address and `rpcBindPort`.',
+  ),
   rpcPublicAddr: optional(text, 'The `host:port` that the nodes advertise.'),
   rpcPublicAddrSubnet: optional(text, 'The subnet in which a node looks for its own address.'),
   rpcBindOutgoing: optional(flag, 'Binds outgoing connections to the listening address.'),
@@ -91,7 +97,7 @@ const network = z.object({
   rpcPingTimeout: optional(duration, 'How long a ping may take.'),
   rpcTimeout: optional(duration, 'How long a call may take.'),
   bootstrapPeers: optional(z.array(text), 'Further nodes to meet, as `id@host:port`.'),
-  service: optional(service, 'The Service of the S3 and web APIs.'),
+  service: optional(service, 'The Services of the S3 and web APIs, for both tiers.'),
 });
 
 const admin = z.object({

@@ -28,7 +28,10 @@ const groupSource = z.object({
 });
 
 const claimFields = {
-  size: optional(size, 'The size of the claim. It can only grow.'),
+  size: optional(
+    size,
+    'The size of the claim, which can only grow, or the limit of an `EmptyDir`.',
+  ),
   storageClassName: optional(text, 'The class of a new claim.'),
   volumeAttributesClassName: optional(dnsName.max(253), 'It can be changed, but not removed.'),
   accessModes: optional(z.array(text), 'Those of a new claim; `ReadWriteOnce` if unset.'),
@@ -44,6 +47,7 @@ const anyVolume = z.object({
   ...claimFields,
   existingClaim: optional(text, 'A claim of yours, which the operator never changes.'),
   path: optional(mountPath, 'In `dataPaths`: where it is mounted.'),
+  capacity: optional(size, 'In `dataPaths`: how much Garage may put on it; `size` if unset.'),
   readOnly: optional(flag, 'In `dataPaths`: Garage writes no new blocks to it.'),
 });
 export type Volume = z.output<typeof anyVolume>;
@@ -149,7 +153,7 @@ export function* unsafeChanges(
   previous: Volume = {},
 ): Iterable<FieldIssue> {
   const immutableMessage =
-    'is immutable, since a claim is never replaced; add a new node and remove this';
+    'is immutable, since a claim is never replaced; see docs/garage.md#changing-a-volume-template';
   for (const field of [...IMMUTABLE_FIELDS, 'dataSourceRef'] as const) {
     if (!isDeepStrictEqual(current[field], previous[field]))
       yield invalid([...at, field], immutableMessage);
@@ -184,12 +188,20 @@ export function* unsafeDiskChanges(
 
 /** The volumes of `data.paths`, as a GarageNode has them. */
 export function disksOf(data: TierVolume | undefined): Volume[] {
+  const { storageClassName, accessModes, selector, labels, annotations } = { ...data };
   return (data?.paths ?? []).map(({ path, readOnly, capacity, volume }) => {
-    const { volumeClaimTemplateSpec, ...claim } = { ...volume };
+    const { volumeClaimTemplateSpec, ...own } = { ...volume };
+    if (own.type === 'EmptyDir') return { ...own, capacity, path, readOnly };
     return {
-      ...claim,
-      storageClassName: claim.storageClassName ?? data?.storageClassName,
-      size: claim.size ?? capacity ?? data?.size,
+      storageClassName,
+      accessModes,
+      // A claim that is restored from a source cannot also select an existing volume.
+      selector: own.dataSourceRef ? undefined : selector,
+      ...own,
+      labels: labels ? { ...labels, ...own.labels } : own.labels,
+      annotations: annotations ? { ...annotations, ...own.annotations } : own.annotations,
+      size: own.size ?? capacity ?? data?.size,
+      capacity: own.size === undefined ? undefined : capacity,
       path,
       readOnly,
     };

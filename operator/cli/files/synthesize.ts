@@ -86,16 +86,17 @@ export function* synthesize(
     const resourcesIn = byNamespace(resources.map(objectOf));
     const sourcesIn = byNamespace([...shared, ...sources.map(objectOf)]);
     const built = new Map<string | undefined, RenderContext>();
-    return ({ resource }) => {
-      const { namespace } = resource.object.metadata;
+    const inNamespace = (namespace: string | undefined): RenderContext => {
       const context = built.get(namespace) ?? {
         ...common,
+        inNamespace,
         resources: resourcesIn.get(namespace) ?? [],
         sources: completeSources(sourcesOf(sourcesIn.get(namespace) ?? [])),
       };
       built.set(namespace, context);
       return context;
     };
+    return ({ resource }) => inNamespace(resource.object.metadata.namespace);
   }
 
   const initialContextOf = contextsWith([]);

@@ -20,7 +20,10 @@ import { readSecrets } from './common.js';
 
 export interface Pod extends AnyPod {
   readonly spec: AnyPod['spec'] & { readonly nodeName?: string };
-  readonly status?: AnyPod['status'] & { readonly podIP?: string };
+  readonly status?: AnyPod['status'] & {
+    readonly podIP?: string;
+    readonly podIPs?: readonly { readonly ip: string }[];
+  };
 }
 
 export interface StatefulSet extends KubeObject {

@@ -79,7 +79,7 @@ test.each([
   ],
   ['spec.storage.data.paths[0].capacity', data({ paths: [{ path: '/a' }] })],
   ['spec.capacity', node({ capacity: undefined })],
-  ['spec.storage', node({ gateway: true })],
+  ['spec.storage', node({ gateway: true, capacity: undefined })],
   ['spec.nodeId', node({ external: { address: 'a' }, storage: undefined })],
   ['spec.clusterRef.namespace', node({ clusterRef: { name: 'a', namespace: 'b' } })],
   ['metadata.name', bucket({}, 'ab')],

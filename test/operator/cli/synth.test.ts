@@ -1,8 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from '@jest/globals';
 import { parseAllDocuments, stringify } from 'yaml';
+import { BUCKET, CLUSTER, KEY } from '../../../crds/garage/index.js';
 import { inCheckout } from '../../../tools/checkout.js';
 import { manifestsIn } from '../../../tools/cluster/manifests.js';
+import { secretOf } from '../../../tools/harness/glance.js';
+import { manifest, STORAGE } from '../../crds/garage/resources.js';
 import { GOLDEN_NAMES, goldenCase, manifestsOf, merge, recordOf } from '../../golden/cases.js';
 
 function synth(objects, ...flags) {
@@ -101,6 +104,46 @@ describe("a Glance that reads a GarageKey's Secret", () => {
     expect(atob(data['backends.conf'])).toMatch(key);
     expect(children.some(({ metadata }) => metadata.name === 'glance-s3')).toBe(!isRandom);
     expect(problems.some((line) => line.includes('holds placeholders'))).toBe(isRandom);
+  });
+});
+
+describe('a GarageKey whose cluster is in another namespace', () => {
+  const clusterRef = { name: 'garage', namespace: 'store' };
+  const bucketRef = { name: 'shared', namespace: 'store' };
+  const key = manifest(
+    KEY,
+    {
+      clusterRef,
+      bucketPermissions: [{ bucketRef, read: true }],
+      secretTemplate: { includeBucketName: true },
+    },
+    'key',
+    'tenant',
+  );
+
+  test("gets the Secret that follows from that namespace's resources", () => {
+    const rpcSecret = secretOf('garage-rpc-secret', { 'rpc-secret': '5a'.repeat(32) });
+    const files = [
+      key,
+      manifest(CLUSTER, { storage: STORAGE, s3Api: { region: 'north' } }, 'garage', 'store'),
+      manifest(BUCKET, { clusterRef, globalAlias: 'datasets' }, 'shared', 'store'),
+      merge(rpcSecret, { metadata: { namespace: 'store' } }),
+    ];
+    const { status, children, stdout } = synth(files, '--show-secrets');
+    const { data } = children.find(({ metadata }) => metadata.namespace === 'tenant');
+    expect([status, ...[data.host, data.region, data.bucket].map(atob)]).toEqual([
+      0,
+      'garage.store.svc.cluster.local:3900',
+      'north',
+      'datasets',
+    ]);
+    expect(stdout).toContain('0.0.0.0:3900');
+  });
+
+  test('passes with a warning if the files lack that cluster', () => {
+    const { status, problems } = synth([key]);
+    expect(status).toBe(0);
+    expect(problems).toContainEqual(expect.stringMatching(/warning: .*store.garage is not in the/));
   });
 });
 

@@ -98,7 +98,7 @@ spec:
                             - EmptyDir
                           default: PersistentVolumeClaim
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -296,7 +296,7 @@ spec:
                                       - EmptyDir
                                     default: PersistentVolumeClaim
                                   size:
-                                    description: The size of the claim. It can only grow.
+                                    description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                                     anyOf:
                                       - type: integer
                                       - type: string
@@ -3623,7 +3623,7 @@ spec:
                             - EmptyDir
                           default: PersistentVolumeClaim
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -3821,7 +3821,7 @@ spec:
                                       - EmptyDir
                                     default: PersistentVolumeClaim
                                   size:
-                                    description: The size of the claim. It can only grow.
+                                    description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                                     anyOf:
                                       - type: integer
                                       - type: string
@@ -7124,7 +7124,7 @@ spec:
                             - EmptyDir
                           default: PersistentVolumeClaim
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -7322,7 +7322,7 @@ spec:
                                       - EmptyDir
                                     default: PersistentVolumeClaim
                                   size:
-                                    description: The size of the claim. It can only grow.
+                                    description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                                     anyOf:
                                       - type: integer
                                       - type: string
@@ -10748,7 +10748,7 @@ spec:
                       format: int32
                       default: 3901
                     rpcBindAddress:
-                      description: An address and port, in place of `[::]` and `rpcBindPort`.
+                      description: An address and port, in place of the wildcard address and `rpcBindPort`.
                       type: string
                     rpcPublicAddr:
                       description: The `host:port` that the nodes advertise.
@@ -10784,7 +10784,7 @@ spec:
                       items:
                         type: string
                     service:
-                      description: The Service of the S3 and web APIs.
+                      description: The Services of the S3 and web APIs, for both tiers.
                       type: object
                       properties:
                         type:
@@ -10810,7 +10810,7 @@ spec:
                           description: "`Cluster` or `Local`, unless the type is `ClusterIP`."
                           type: string
                         loadBalancerIP:
-                          description: For a `LoadBalancer`.
+                          description: For a `LoadBalancer`. Only the Service `<name>` gets it.
                           type: string
                         loadBalancerSourceRanges:
                           description: For a `LoadBalancer`.
@@ -10829,7 +10829,7 @@ spec:
                       format: int32
                       default: 3900
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                     region:
                       description: 'The region that clients sign for. Default: "garage".'
@@ -10850,7 +10850,7 @@ spec:
                       format: int32
                       default: 3904
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                 webApi:
                   description: Websites.
@@ -10867,7 +10867,7 @@ spec:
                       format: int32
                       default: 3902
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                     scheme:
                       description: That of published URLs; `http` if unset.
@@ -11475,6 +11475,13 @@ spec:
                   description: The zones that have a storage node. It decides the default of `metadataFsync`.
                   type: integer
                   format: int32
+                ipFamily:
+                  description: Whether listeners without a `bindAddress` use `0.0.0.0` or `[::]`, which takes both
+                    families.
+                  type: string
+                  enum:
+                    - IPv4
+                    - IPv6
                 nodesWithoutSnapshotRoom:
                   description: Nodes that take no default snapshots, because those could fill their volume.
                   type: array
@@ -11491,6 +11498,90 @@ spec:
                   description: "On a handle from version 0.1.0: the token and endpoint that need no consent from the
                     token's Secret."
                   type: string
+                storageRollout:
+                  description: The node that is being restarted, until it has joined again.
+                  type: object
+                  properties:
+                    garageNodeName:
+                      description: The GarageNode.
+                      type: string
+                    garageNodeUid:
+                      description: Its UID.
+                      type: string
+                    garageNodeGeneration:
+                      description: Its generation when the restart began.
+                      type: integer
+                      format: int64
+                    garageNodeId:
+                      description: Its id in Garage.
+                      type: string
+                    clusterGeneration:
+                      description: The cluster's generation when the restart began.
+                      type: integer
+                      format: int64
+                    nodeLocalPoolName:
+                      description: Its pool, if it belongs to one.
+                      type: string
+                    kubernetesNodeName:
+                      description: The host of the old pod.
+                      type: string
+                    workloadUid:
+                      description: The UID of its StatefulSet.
+                      type: string
+                    persistentVolumeClaims:
+                      description: Its claims.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The name of the claim.
+                            type: string
+                          uid:
+                            description: Its UID.
+                            type: string
+                    previousPodUid:
+                      description: The UID of the old pod.
+                      type: string
+                    desiredPodSpecHash:
+                      description: The StatefulSet's hash of the new template.
+                      type: string
+                    desiredConfigHash:
+                      description: The hash in the name of the new config.
+                      type: string
+                    recoveryPodName:
+                      description: The new pod, once it exists.
+                      type: string
+                    recoveryPodUid:
+                      description: Its UID.
+                      type: string
+                autoModePvcHandoffs:
+                  description: The claims of each deleted `Auto` node, until the node that is made in its place has
+                    joined.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - slotName
+                      - pvcName
+                    properties:
+                      slotName:
+                        description: The name of both GarageNodes.
+                        type: string
+                      pvcName:
+                        description: The claim.
+                        type: string
+                      pvcUid:
+                        description: Its UID.
+                        type: string
+                      previousGarageNodeUid:
+                        description: The GarageNode that was deleted.
+                        type: string
+                      replacementGarageNodeUid:
+                        description: The new GarageNode, once it exists.
+                        type: string
                 lastOperation:
                   description: The result of the latest operation by annotation.
                   type: object
@@ -11534,6 +11625,14 @@ spec:
                     version:
                       description: Its version.
                       type: string
+                    rustVersion:
+                      description: The version of Rust that it was built with.
+                      type: string
+                    features:
+                      description: The optional parts that it was built with.
+                      type: array
+                      items:
+                        type: string
                 endpoints:
                   description: The addresses inside the cluster.
                   type: object
@@ -12425,7 +12524,7 @@ spec:
                             - EmptyDir
                           default: PersistentVolumeClaim
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -12623,7 +12722,7 @@ spec:
                                       - EmptyDir
                                     default: PersistentVolumeClaim
                                   size:
-                                    description: The size of the claim. It can only grow.
+                                    description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                                     anyOf:
                                       - type: integer
                                       - type: string
@@ -12922,7 +13021,7 @@ spec:
                             - EmptyDir
                           default: PersistentVolumeClaim
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -13120,7 +13219,7 @@ spec:
                                       - EmptyDir
                                     default: PersistentVolumeClaim
                                   size:
-                                    description: The size of the claim. It can only grow.
+                                    description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                                     anyOf:
                                       - type: integer
                                       - type: string
@@ -16448,7 +16547,7 @@ spec:
                       format: int32
                       default: 3901
                     rpcBindAddress:
-                      description: An address and port, in place of `[::]` and `rpcBindPort`.
+                      description: An address and port, in place of the wildcard address and `rpcBindPort`.
                       type: string
                     rpcPublicAddr:
                       description: The `host:port` that the nodes advertise.
@@ -16484,7 +16583,7 @@ spec:
                       items:
                         type: string
                     service:
-                      description: The Service of the S3 and web APIs.
+                      description: The Services of the S3 and web APIs, for both tiers.
                       type: object
                       properties:
                         type:
@@ -16510,7 +16609,7 @@ spec:
                           description: "`Cluster` or `Local`, unless the type is `ClusterIP`."
                           type: string
                         loadBalancerIP:
-                          description: For a `LoadBalancer`.
+                          description: For a `LoadBalancer`. Only the Service `<name>` gets it.
                           type: string
                         loadBalancerSourceRanges:
                           description: For a `LoadBalancer`.
@@ -16529,7 +16628,7 @@ spec:
                       format: int32
                       default: 3900
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                     region:
                       description: 'The region that clients sign for. Default: "garage".'
@@ -16550,7 +16649,7 @@ spec:
                       format: int32
                       default: 3904
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                 webApi:
                   description: Websites.
@@ -16567,7 +16666,7 @@ spec:
                       format: int32
                       default: 3902
                     bindAddress:
-                      description: An address and port, in place of `[::]` and `bindPort`.
+                      description: An address and port, in place of the wildcard address and `bindPort`.
                       type: string
                     scheme:
                       description: That of published URLs; `http` if unset.
@@ -17172,6 +17271,13 @@ spec:
                   description: The zones that have a storage node. It decides the default of `metadataFsync`.
                   type: integer
                   format: int32
+                ipFamily:
+                  description: Whether listeners without a `bindAddress` use `0.0.0.0` or `[::]`, which takes both
+                    families.
+                  type: string
+                  enum:
+                    - IPv4
+                    - IPv6
                 nodesWithoutSnapshotRoom:
                   description: Nodes that take no default snapshots, because those could fill their volume.
                   type: array
@@ -17188,6 +17294,90 @@ spec:
                   description: "On a handle from version 0.1.0: the token and endpoint that need no consent from the
                     token's Secret."
                   type: string
+                storageRollout:
+                  description: The node that is being restarted, until it has joined again.
+                  type: object
+                  properties:
+                    garageNodeName:
+                      description: The GarageNode.
+                      type: string
+                    garageNodeUid:
+                      description: Its UID.
+                      type: string
+                    garageNodeGeneration:
+                      description: Its generation when the restart began.
+                      type: integer
+                      format: int64
+                    garageNodeId:
+                      description: Its id in Garage.
+                      type: string
+                    clusterGeneration:
+                      description: The cluster's generation when the restart began.
+                      type: integer
+                      format: int64
+                    nodeLocalPoolName:
+                      description: Its pool, if it belongs to one.
+                      type: string
+                    kubernetesNodeName:
+                      description: The host of the old pod.
+                      type: string
+                    workloadUid:
+                      description: The UID of its StatefulSet.
+                      type: string
+                    persistentVolumeClaims:
+                      description: Its claims.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The name of the claim.
+                            type: string
+                          uid:
+                            description: Its UID.
+                            type: string
+                    previousPodUid:
+                      description: The UID of the old pod.
+                      type: string
+                    desiredPodSpecHash:
+                      description: The StatefulSet's hash of the new template.
+                      type: string
+                    desiredConfigHash:
+                      description: The hash in the name of the new config.
+                      type: string
+                    recoveryPodName:
+                      description: The new pod, once it exists.
+                      type: string
+                    recoveryPodUid:
+                      description: Its UID.
+                      type: string
+                autoModePvcHandoffs:
+                  description: The claims of each deleted `Auto` node, until the node that is made in its place has
+                    joined.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - slotName
+                      - pvcName
+                    properties:
+                      slotName:
+                        description: The name of both GarageNodes.
+                        type: string
+                      pvcName:
+                        description: The claim.
+                        type: string
+                      pvcUid:
+                        description: Its UID.
+                        type: string
+                      previousGarageNodeUid:
+                        description: The GarageNode that was deleted.
+                        type: string
+                      replacementGarageNodeUid:
+                        description: The new GarageNode, once it exists.
+                        type: string
                 lastOperation:
                   description: The result of the latest operation by annotation.
                   type: object
@@ -17231,6 +17421,14 @@ spec:
                     version:
                       description: Its version.
                       type: string
+                    rustVersion:
+                      description: The version of Rust that it was built with.
+                      type: string
+                    features:
+                      description: The optional parts that it was built with.
+                      type: array
+                      items:
+                        type: string
                 endpoints:
                   description: The addresses inside the cluster.
                   type: object

@@ -189,7 +189,7 @@ spec:
                             - PersistentVolumeClaim
                             - EmptyDir
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -273,6 +273,13 @@ spec:
                           description: "In `dataPaths`: where it is mounted."
                           type: string
                           pattern: ^/
+                        capacity:
+                          description: "In `dataPaths`: how much Garage may put on it; `size` if unset."
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         readOnly:
                           description: "In `dataPaths`: Garage writes no new blocks to it."
                           type: boolean
@@ -287,7 +294,7 @@ spec:
                             - PersistentVolumeClaim
                             - EmptyDir
                         size:
-                          description: The size of the claim. It can only grow.
+                          description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                           anyOf:
                             - type: integer
                             - type: string
@@ -371,6 +378,13 @@ spec:
                           description: "In `dataPaths`: where it is mounted."
                           type: string
                           pattern: ^/
+                        capacity:
+                          description: "In `dataPaths`: how much Garage may put on it; `size` if unset."
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         readOnly:
                           description: "In `dataPaths`: Garage writes no new blocks to it."
                           type: boolean
@@ -388,7 +402,7 @@ spec:
                               - PersistentVolumeClaim
                               - EmptyDir
                           size:
-                            description: The size of the claim. It can only grow.
+                            description: The size of the claim, which can only grow, or the limit of an `EmptyDir`.
                             anyOf:
                               - type: integer
                               - type: string
@@ -472,6 +486,13 @@ spec:
                             description: "In `dataPaths`: where it is mounted."
                             type: string
                             pattern: ^/
+                          capacity:
+                            description: "In `dataPaths`: how much Garage may put on it; `size` if unset."
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           readOnly:
                             description: "In `dataPaths`: Garage writes no new blocks to it."
                             type: boolean
@@ -3783,6 +3804,23 @@ spec:
                     error:
                       description: The cause, if it did not succeed.
                       type: string
+                lastSeen:
+                  description: When it was last found connected, to within five minutes.
+                  type: string
+                managedPVCs:
+                  description: The claims that its StatefulSet has made.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        description: The name of the claim.
+                        type: string
+                      uid:
+                        description: Its UID.
+                        type: string
                 nodeId:
                   description: The identity that the node is known by.
                   type: string

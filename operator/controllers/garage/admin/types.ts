@@ -37,6 +37,7 @@ export interface Partition {
 export interface NodeInfo {
   readonly nodeId: string;
   readonly garageVersion: string;
+  readonly rustVersion?: string;
   readonly garageFeatures?: readonly string[] | null;
 }
 

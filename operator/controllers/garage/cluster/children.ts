@@ -24,6 +24,7 @@ import type { Observation } from './observe.js';
 import { planPools } from './pools.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
 import { storageElsewhereOf } from './site-tags.js';
+import { withLiveVolumes } from './volume-templates.js';
 
 export interface Membership {
   /** The names of the GarageNodes that the spec asks for. */
@@ -52,7 +53,7 @@ export function planChildren(
   const writable = members.filter(
     ({ name }) => !builder.live(NODE, name)?.metadata.deletionTimestamp,
   );
-  builder.write(config, services, ...writable);
+  builder.write(config, services, ...withLiveVolumes(builder, writable, observed.claims));
   builder.keep(
     ...builder.children.all.filter(
       (child) =>

@@ -57,13 +57,16 @@ export function planClusterOperations(
 
 /** The nodes of other sites are left out, because each site looks after its own. */
 export function targetOfMembers(context: LayoutContext | undefined): ClusterTarget | NoTarget {
-  if (!context) return { waitingFor: 'no node answers' };
+  if (!context) return { waitingFor: 'no node answers, or a factor migration is under way' };
   const { api, members, overview } = context;
   return {
     api,
     nodes: members.flatMap(({ id, name, role, report, frozen }) =>
       id && !frozen && (role ?? report) ? { id, name } : [],
     ),
+    notWriter: isLayoutWriter(context)
+      ? undefined
+      : 'another GarageCluster writes the layout; annotate that one',
     firstLayout: overview.layout.version === 0 ? firstLayoutOf(context) : undefined,
     notWriter: isLayoutWriter(context)
       ? sitesRefusalOf(context)?.message

@@ -29,6 +29,7 @@ import { reportDiscovery } from './discovery.js';
 import { planDrain } from './drain.js';
 import { standInApiOf } from './edge.js';
 import { recordFactor, withEffectiveSpec } from './effective-spec.js';
+import { ipFamilyOf } from './ip-family.js';
 import { planLayout, TOPOLOGY } from './layout.js';
 import { type LayoutContext, type Member, memberOf, recordOf } from './members.js';
 import { planMigration } from './migration/plan.js';
@@ -50,6 +51,7 @@ import { planPublicEndpoint, recordedAddressesOf } from './public-endpoint.js';
 import { planRedundancy, voidAfterRestart } from './redundancy/plan.js';
 import type { Refusal } from './refusals.js';
 import type { ClusterReport } from './report.js';
+import { reportRestarts } from './restart-status.js';
 import { desiredLayoutOf } from './roles.js';
 import { rolloutStateOf, planRollout } from './rollout.js';
 import { updateServingLabels } from './serving-label.js';
@@ -68,6 +70,7 @@ export function planStorage(
   const builder = new PlanBuilder(resource, observed.children);
   // The nodes' configs depend on these status fields, so they are set before a rollout is planned.
   const configInputs = {
+    ipFamily: ipFamilyOf(resource, observed),
     storageZones: storageZonesOf(resource, observed.nodeObjects, observed.report),
     publicAddresses: recordedAddressesOf(resource, observed),
     nodesWithoutSnapshotRoom: nodesWithoutSnapshotRoom(
@@ -166,6 +169,7 @@ function planFromReport(
     : reportNoAnswer(builder, report, membership.refusal);
   const cycles = layoutContext && planCycles(layoutContext, observed.claims);
   planRedundancy(builder, layoutContext);
+  reportRestarts(builder, members, overview, observed.claims);
   if (credentials) {
     const rollout = rolloutStateOf(cluster, members, credentials);
     if (!holdsPods(migration)) planRollout(builder, rollout, context);

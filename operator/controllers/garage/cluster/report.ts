@@ -19,6 +19,7 @@ import type {
 export interface NodeReport {
   readonly id: string;
   readonly version?: string;
+  readonly rustVersion?: string;
   /** The optional parts that its Garage was built with. */
   readonly features?: readonly string[];
   readonly layoutVersion: number;
@@ -31,6 +32,7 @@ export interface NodeReport {
 export interface Overview {
   /** The name of that node. */
   readonly via: string;
+  readonly build?: Pick<NodeReport, 'version' | 'rustVersion' | 'features'>;
   readonly layout: Layout;
   readonly history: LayoutHistory;
   readonly health: Health;
@@ -78,17 +80,33 @@ async function queryNode(api: AdminApi, readsVariables: boolean): Promise<NodeRe
     readsVariables ? api.on<NodeReport['variables']>('self', 'GetWorkerVariable', {}) : {},
   ]);
   const peers = nodes.map(withStableFields).sort((a, b) => a.id.localeCompare(b.id));
-  const { nodeId: id, garageVersion: version, garageFeatures } = info;
-  return { id, version, features: garageFeatures ?? undefined, layoutVersion, peers, variables };
+  const { nodeId: id, garageVersion: version, garageFeatures, rustVersion } = info;
+  return {
+    id,
+    version,
+    rustVersion,
+    features: garageFeatures ?? undefined,
+    layoutVersion,
+    peers,
+    variables,
+  };
 }
 
-async function overviewOf(via: string, api: AdminApi, { peers }: NodeReport): Promise<Overview> {
+async function overviewOf(via: string, api: AdminApi, report: NodeReport): Promise<Overview> {
   const [layout, { currentVersion, minAck, versions }, health] = await Promise.all([
     api.get<Layout>('GetClusterLayout'),
     api.get<LayoutHistory>('GetClusterLayoutHistory'),
     api.get<Health>('GetClusterHealth'),
   ]);
-  return { via, layout, history: { currentVersion, minAck, versions }, health, peers };
+  const { peers, version, rustVersion, features } = report;
+  return {
+    via,
+    build: { version, rustVersion, features },
+    layout,
+    history: { currentVersion, minAck, versions },
+    health,
+    peers,
+  };
 }
 
 /** Drops or rounds the figures that change constantly, as every changed report starts a pass. */

@@ -25,6 +25,7 @@ import { consistencyModeOf, CONSISTENT } from './effective-spec.js';
 import { displayNameOf, type Member, namesOf, type LayoutContext } from './members.js';
 import { areAllConnected } from './peers.js';
 import { isDraining, isUp, storageIdsOf } from './report.js';
+import { restartOf } from './restart-status.js';
 
 export const ROLLOUT = 'StorageRolloutReady';
 
@@ -106,6 +107,7 @@ export function planRollout(
       `${next.name} is not restarted yet: ${blocker}`,
     );
   if (context) builder.actions.push(restart(context, next));
+  builder.status.storageRollout = restartOf(builder.resource, next);
   return builder.markFalse(ROLLOUT, 'Restarting', `${namesOf(outdated)} have yet to restart`);
 }
 

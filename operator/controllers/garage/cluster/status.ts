@@ -148,7 +148,7 @@ export function reportOverview(
   overview: Overview,
   members: readonly Member[] = [],
 ): void {
-  const { layout, history, health, peers } = overview;
+  const { layout, history, health, peers, build } = overview;
   const storageIds = storageIdsOf(layout);
   const disks = peers.flatMap(({ id, dataPartition }) =>
     storageIds.includes(id) && dataPartition ? dataPartition : [],
@@ -162,7 +162,7 @@ export function reportOverview(
     // it.
     clusterId: builder.resource.status?.clusterId ?? storageIds.toSorted()[0],
     health: healthOf(health),
-    buildInfo: { version: peers.find((peer) => peer.garageVersion)?.garageVersion ?? undefined },
+    buildInfo: { ...build, features: build?.features?.toSorted() },
     storageStats: {
       totalCapacity: sum('total'),
       availableCapacity: sum('available'),

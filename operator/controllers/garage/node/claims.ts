@@ -2,14 +2,19 @@
  * Plans the changes to a node's volume claims. The StatefulSet creates the claims, and they are
  * never replaced, so a new size or attributes class is patched into them.
  */
-import { tierOf } from '../../../../constructs/garage/names.js';
+import { podNameOf, tierOf } from '../../../../constructs/garage/names.js';
 import {
   claimNameOf,
   type Disk,
   disksOfNode,
   isTemplated,
 } from '../../../../constructs/garage/volumes.js';
-import type { GarageClusterResource, GarageNodeResource } from '../../../../crds/garage/index.js';
+import {
+  CLUSTER_LABEL,
+  DISK_VOLUME,
+  type GarageClusterResource,
+  type GarageNodeResource,
+} from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import {
   type Action,
@@ -60,6 +65,30 @@ export function claimedDisksOf(
       );
       return { ...disk, claimName, claim };
     });
+}
+
+export function claimRefsOf(disks: readonly ClaimedDisk[]): { name: string; uid?: string }[] {
+  return disks.flatMap(({ claim, claimName }) =>
+    claim ? { name: claimName, uid: claim.metadata.uid } : [],
+  );
+}
+
+/** Returns the claims that an earlier node of this name has left, and that no disk in the spec uses. */
+export function unusedClaimsOf(reader: Pick<Reader, 'list'>, node: GarageNodeResource): string[] {
+  const suffix = `-${podNameOf(node.metadata.name)}`;
+  const used = disksOfNode(node).map((disk) =>
+    isTemplated(disk) ? claimNameOf(node, disk) : disk.existingClaim,
+  );
+  const isUnused = ({ metadata: { name, labels, deletionTimestamp } }: Claim) =>
+    labels?.[CLUSTER_LABEL] === node.spec.clusterRef.name &&
+    name.endsWith(suffix) &&
+    DISK_VOLUME.test(name.slice(0, -suffix.length)) &&
+    !used.includes(name) &&
+    !deletionTimestamp;
+  return reader
+    .list(kinds.PersistentVolumeClaim, isUnused)
+    .map(({ metadata }) => metadata.name)
+    .sort();
 }
 
 /**

@@ -30,7 +30,7 @@ import { withEffectiveSpec } from '../cluster/effective-spec.js';
 import { recordOf } from '../cluster/members.js';
 import { isBeingTornDown, ownershipOf } from '../common.js';
 import type { Pod } from '../pods.js';
-import { claimedDisksOf, deleteClaims } from './claims.js';
+import { claimedDisksOf, deleteClaims, unusedClaimsOf } from './claims.js';
 import { drainCauseOf, DRAINED, notDrained } from './departure.js';
 import { hostPathsRefusalOf } from './host-paths.js';
 import { apiForOperations } from './operations.js';
@@ -66,6 +66,7 @@ async function observe(node: GarageNodeResource, context: ReconcileContext): Pro
     podRefusal:
       workload && !pod ? context.poll(podRefusalPoll(reader.client, workload)) : undefined,
     disks: claimedDisksOf(reader, node),
+    unusedClaims: unusedClaimsOf(reader, node),
   };
 }
 

@@ -26,6 +26,15 @@ export function volumesRefusalOf(node: GarageNodeResource, live: StatefulSet): R
   };
 }
 
+/** A node that started on only some of its earlier claims would have its identity but not its data. */
+export function unusedClaimsRefusalOf(names: readonly string[] = []): Refusal | undefined {
+  if (names.length === 0) return undefined;
+  return {
+    reason: 'VolumesChanged',
+    message: `an earlier node of this name had ${names.join(', ')}, which the spec does not use, so no pod is made; restore the earlier volumes in the spec and delete this GarageNode, or delete all claims of that node if it was drained`,
+  };
+}
+
 /**
  * Whether the spec names other volumes than the StatefulSet has. Admission refuses such an edit
  * too, but the operator may run without its webhooks.

@@ -35,10 +35,11 @@ import {
   type ActionResults,
 } from '../common.js';
 import { isRunning, type Pod, POD_ADVICE, type StatefulSet } from '../pods.js';
-import { type ClaimedDisk, planAttributes, planGrowth } from './claims.js';
-import { planNodeOperations } from './operations.js';
-import { volumesRefusalOf } from './mounts.js';
+import { type ClaimedDisk, claimRefsOf, planAttributes, planGrowth } from './claims.js';
 import { reportDeparture } from './departure.js';
+import { reportLastSeen } from './last-seen.js';
+import { unusedClaimsRefusalOf, volumesRefusalOf } from './mounts.js';
+import { planNodeOperations } from './operations.js';
 
 export const WORKLOAD = 'WorkloadReady';
 export const JOINED = 'Joined';
@@ -59,6 +60,8 @@ export interface Observation {
   /** Why the StatefulSet cannot make its pod. */
   readonly podRefusal?: string;
   readonly disks: readonly ClaimedDisk[];
+  /** The names of the claims that an earlier node of this name had, and that the spec does not use. */
+  readonly unusedClaims?: readonly string[];
 }
 
 type NodePlanBuilder = PlanBuilder<GarageNodeResource>;
@@ -71,6 +74,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
   reportSuspension(builder, suspended);
   reportMembership(builder, cluster);
   reportDeparture(builder, cluster);
+  builder.status.managedPVCs = claimRefsOf(disks);
 
   const written = planWorkload(builder, observed);
   builder.keep(
@@ -82,6 +86,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
     planGrowth(builder, disks, results);
     planAttributes(builder, disks, results, now);
   }
+  reportLastSeen(builder, now);
   planNodeOperations(builder, { api: observed.api, results, suspended, now });
   return suspended
     ? statusOnlyPlan(builder)
@@ -113,7 +118,9 @@ function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean 
     );
 
   const live = builder.live<StatefulSet>(kinds.StatefulSet);
-  const refusal = observed.hostPathsRefusal ?? (live && volumesRefusalOf(node, live));
+  const refusal =
+    observed.hostPathsRefusal ??
+    (live ? volumesRefusalOf(node, live) : unusedClaimsRefusalOf(observed.unusedClaims));
   if (refusal) return builder.warn(WORKLOAD, refusal.reason, refusal.message);
   const problem = extrasProblem({ cluster, node });
   if (problem)

@@ -33,6 +33,7 @@ export function nodeObjectsOf(cluster) {
       config: { pod: { consistencyMode }, template: { consistencyMode } },
       workload: {
         metadata: { annotations: { [HASH_ANNOTATION]: manifestHashOf(child) } },
+        spec: child.manifest.spec,
         status: { updateRevision: 'new' },
       },
       pod: {
