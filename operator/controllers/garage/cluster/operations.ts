@@ -93,7 +93,8 @@ function firstLayoutOf(context: LayoutContext): LayoutTarget['firstLayout'] {
     cluster.status?.replicationFactor !== undefined ||
     members.some(({ node }) => node.metadata.annotations?.[NODE_ID_ANNOTATION]);
   if (hadLayout) return { refusal: 'the cluster had a layout, and no node that has it answers' };
-  const desired = desiredLayoutOf(context);
-  const shortfall = shortfallOf(cluster, desired.resultingRoles);
-  return shortfall ? { refusal: `too few nodes are up: ${shortfall.message}` } : desired;
+  const { version, roles, parameters, resultingRoles } = desiredLayoutOf(context);
+  const shortfall = shortfallOf(cluster, resultingRoles);
+  if (shortfall) return { refusal: `too few nodes are up: ${shortfall.message}` };
+  return { version, roles, parameters };
 }

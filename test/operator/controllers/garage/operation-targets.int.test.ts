@@ -62,7 +62,8 @@ test.each([
 test('a first layout that waits for a node is forced with the nodes that are up', async () => {
   const { planWith, run } = halfStarted(ONE_COPY);
   expect(plannedCondition(await planWith(new Map())).reason).toBe('WaitingForNodes');
-  expect(await run('force-layout-apply')).toMatchObject({ succeeded: true });
+  const { message, error } = await run('force-layout-apply');
+  expect(error ?? message).toBe('layout 1 was applied');
   expect(await garage.api.get('GetClusterLayout')).toMatchObject({
     version: 1,
     roles: [{ id: garage.id }],
