@@ -889,7 +889,7 @@ StatefulSet garage-storage-0:
     volumes:
       - name: config
         configMap:
-          name: garage-config-3a4860cbd2c9
+          name: garage-config-4a96f174dbe7
 StatefulSet garage-storage-1:
   metadata:
     labels:
@@ -973,7 +973,7 @@ StatefulSet garage-storage-1:
     volumes:
       - name: config
         configMap:
-          name: garage-config-3a4860cbd2c9
+          name: garage-config-4a96f174dbe7
 StatefulSet garage-storage-2:
   metadata:
     labels:
@@ -1057,7 +1057,7 @@ StatefulSet garage-storage-2:
     volumes:
       - name: config
         configMap:
-          name: garage-config-3a4860cbd2c9
+          name: garage-config-4a96f174dbe7
 StatefulSet handbook0example:
   metadata:
     labels:
