@@ -64,9 +64,6 @@ export function targetOfMembers(context: LayoutContext | undefined): ClusterTarg
     nodes: members.flatMap(({ id, name, role, report, frozen }) =>
       id && !frozen && (role ?? report) ? { id, name } : [],
     ),
-    notWriter: isLayoutWriter(context)
-      ? undefined
-      : 'another GarageCluster writes the layout; annotate that one',
     firstLayout: overview.layout.version === 0 ? firstLayoutOf(context) : undefined,
     notWriter: isLayoutWriter(context)
       ? sitesRefusalOf(context)?.message
