@@ -9,7 +9,7 @@ import { observedNodeFields } from './cluster-status.js';
 import { cycleFields } from './drain-status.js';
 import * as fields from './fields.js';
 import { optional } from './fields.js';
-import { MAX_NODE_NAME, NODE } from './identity.js';
+import { MAX_NODE_NAME, NODE, PATHS } from './identity.js';
 import { capacityNeedsData } from './inapplicable-fields.js';
 import { lastOperation } from './last-operation.js';
 import { type GarageNodeSpec, nodeSpec } from './node-spec.js';
@@ -88,11 +88,13 @@ export function* unsafeStorageChanges(
   for (const name of ['metadata', 'data'] as const) {
     yield* unsafeChanges(['storage', name], spec.storage?.[name], previous.storage?.[name]);
   }
-  yield* unsafeDiskChanges(
-    ['storage', 'dataPaths'],
-    spec.storage?.dataPaths,
-    previous.storage?.dataPaths,
-  );
+  // The upstream operator mounts a disk that has no path elsewhere, so the spec may come to say where.
+  const disks = spec.storage?.dataPaths;
+  const previousDisks = previous.storage?.dataPaths?.map((disk, index) => {
+    const path = `${PATHS.data}-${index}`;
+    return disks?.[index]?.path === path ? { path, ...disk } : disk;
+  });
+  yield* unsafeDiskChanges(['storage', 'dataPaths'], disks, previousDisks);
 }
 
 export const garageNodeKind = defineKind<GarageNodeResource>({

@@ -18,6 +18,7 @@ import {
   remoteOwnerKey,
   STAMP,
 } from '../kube/owner-key.js';
+import { withSpecTransferred } from './field-managers.js';
 
 /** With the value `true`, this lets a resource take objects that it did not make. */
 export const ADOPT_ANNOTATION = 'glance-operator/adopt';
@@ -27,6 +28,7 @@ export interface Owner extends Identity {
   readonly apiVersion: string;
   readonly uid: string;
   readonly fieldManager: string;
+  readonly previousFieldManager?: string;
   /** Whether the children live on another cluster than the owner. */
   readonly remote: boolean;
   /** Whether it may take someone else's object that has a child's name and no controller. */
@@ -121,7 +123,11 @@ export function isFullyMarked(object: KubeObject, owner: Owner): boolean {
 /** The merge patch of metadata that makes an object ours. */
 export function adoptionPatch(object: KubeObject, owner: Owner): object {
   const { ownerReferences = [], ...marks } = marksOf(object, owner);
-  return { ...marks, ownerReferences: [...referencesToOthers(object, owner), ...ownerReferences] };
+  return {
+    ...marks,
+    ownerReferences: [...referencesToOthers(object, owner), ...ownerReferences],
+    managedFields: withSpecTransferred(object, owner.previousFieldManager, owner.fieldManager),
+  };
 }
 
 /** The merge patch of metadata that saves a child from the garbage collector and keeps its stamp. */

@@ -217,6 +217,7 @@ export function ownerOf(
     uid: metadata.uid ?? '',
     origin,
     fieldManager: ownership.fieldManager,
+    previousFieldManager: ownership.previousFieldManager,
     remote: ownership.targetCluster?.(resource) !== undefined,
     adopts: metadata.annotations?.[ADOPT_ANNOTATION] === 'true',
     childNamespace: ownership.childNamespace?.(resource, origin),

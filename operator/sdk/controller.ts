@@ -51,6 +51,8 @@ export interface Controller<
 export interface Ownership<R extends Resource> {
   readonly owns: readonly Kind[];
   readonly fieldManager: string;
+  /** That of an operator whose children are taken over. Our first write replaces the spec that it set. */
+  readonly previousFieldManager?: string;
   finalizers(resource: R): readonly string[];
   /** @default the children are on the operator's own cluster */
   targetCluster?(resource: R): TargetCluster | undefined;

@@ -42,6 +42,8 @@ export function ownershipOf<R extends Resource>(
   return {
     owns,
     fieldManager: 'garage-operator',
+    // The upstream operator names none, so the API server goes by the name of its program.
+    previousFieldManager: 'manager',
     finalizers: () => [finalizerOf(kind)],
     planDeletion,
   };

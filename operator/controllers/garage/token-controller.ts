@@ -16,6 +16,7 @@ import {
   tokenTemplateOf,
 } from '../../../crds/garage/index.js';
 import { kinds } from '../../../crds/kinds.js';
+import type { KubeObject } from '../../../crds/object.js';
 import {
   type Children,
   type Controller,
@@ -102,20 +103,22 @@ function plan(resource: Token, { cluster, children, token, clusterDomain }: Obse
     builder.markFalse(TOKEN_READY, 'ClusterNotFound', `${clusterName} not found`);
     return builder.build({ gated: true });
   }
-  if (
-    !builder.write(
-      new TokenSecret(newScope(), 'Secret', { resource, cluster, token, clusterDomain }),
-    )
-  ) {
+  // The upstream operator's Secret is immutable, and a new one would hold another token.
+  const live = builder.live<KubeObject & { immutable?: boolean }>(kinds.Secret, name);
+  const secret = new TokenSecret(newScope(), 'Secret', { resource, cluster, token, clusterDomain });
+  if (live?.immutable) builder.keep(live);
+  else if (!builder.write(secret)) {
     builder.markFalse(TOKEN_READY, 'Updating', `Secret ${name} is being written`);
     return builder.build({ gated: false });
   }
 
   // Only those who may read the Secret can see its UID, so others cannot test guesses of the token.
-  const digestKey = builder.live(kinds.Secret, name)?.metadata.uid ?? randomFor(resource, 'digest');
+  const digestKey = live?.metadata.uid ?? randomFor(resource, 'digest');
   const digest = createHmac('sha256', digestKey).update(token).digest('hex');
   const tokenDigest = DIGEST_PREFIX + digest;
-  if (![undefined, tokenDigest, sha256(token)].includes(resource.status?.tokenDigest)) {
+  // Version 0.1.0 and the upstream operator each stored a form of the plain hash.
+  const unchanged = [undefined, tokenDigest, sha256(token), `sha256:${sha256(token)}`];
+  if (!unchanged.includes(resource.status?.tokenDigest)) {
     builder.recordEvent(
       'Warning',
       'TokenChanged',

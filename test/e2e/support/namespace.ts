@@ -68,7 +68,7 @@ export function useNamespace({
   return Object.assign(kube, { killOperator });
 }
 
-async function startOperator(namespace: string, families: string): Promise<Server> {
+export async function startOperator(namespace: string, families: string): Promise<Server> {
   const probes = `127.0.0.1:${await freePort()}`;
   const command = [
     ...['glance-operator', 'run', `--namespace=${namespace}`, '--enable-webhooks=false'],

@@ -24,6 +24,7 @@ import type { Observation } from './observe.js';
 import { planPools } from './pools.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
 import { storageElsewhereOf } from './site-tags.js';
+import { lacksServingLabel } from './upstream.js';
 import { withLiveVolumes } from './volume-templates.js';
 
 export interface Membership {
@@ -53,7 +54,15 @@ export function planChildren(
   const writable = members.filter(
     ({ name }) => !builder.live(NODE, name)?.metadata.deletionTimestamp,
   );
-  builder.write(config, services, ...withLiveVolumes(builder, writable, observed.claims));
+  builder.write(config, ...withLiveVolumes(builder, writable, observed.claims));
+  // The upstream operator's Services stay until its pods have the label that ours select.
+  if (observed.podsAndWorkloads.some(lacksServingLabel))
+    builder.keep(
+      ...builder.children.all.filter((child) =>
+        isOfKind(child, kinds.Service, kinds.PodDisruptionBudget),
+      ),
+    );
+  else builder.write(services);
   builder.keep(
     ...builder.children.all.filter(
       (child) =>

@@ -27,6 +27,7 @@ import { idOf, type KubeObject } from '../../../../crds/object.js';
 import {
   type Children,
   conditionOf,
+  isControlledBy,
   type Reader,
   type ReconcileContext,
 } from '../../../sdk/index.js';
@@ -42,6 +43,7 @@ import { observeSites } from './site-observe.js';
 import type { ObservedSite } from './site-report.js';
 import { isVerifying } from './verification/state.js';
 import { workPoll, type WorkReport } from './work.js';
+import { isDaemonSetPodOf } from './upstream.js';
 
 const FAST_POLL_MS = 1000;
 const SLOW_POLL_MS = 10_000;
@@ -63,6 +65,8 @@ export interface Observation {
   readonly poolHosts?: PoolHosts;
   /** The pods and StatefulSets, which may still name an older ConfigMap or Secret. */
   readonly podsAndWorkloads: readonly KubeObject[];
+  /** The names of StatefulSets that belong to the cluster itself, as only the upstream operator's do. */
+  readonly upstreamWorkloads?: readonly string[];
   /** The cluster's volume claims, including those of nodes that have been removed. */
   readonly claims: readonly KubeObject[];
   readonly sources: Sources;
@@ -127,6 +131,9 @@ export async function observeStorage(
     sites,
     services: listWithClusterLabel(reader, kinds.Service, cluster),
     podsAndWorkloads: [...pods, ...workloads],
+    upstreamWorkloads: reader
+      .list(kinds.StatefulSet, (each) => isControlledBy(each, cluster))
+      .map(({ metadata }) => metadata.name),
     claims: listWithClusterLabel(reader, kinds.PersistentVolumeClaim, cluster),
     sources: await readSecrets(reader, [...refs.map((ref) => ref?.name), ...credentialsNames]),
     randomSecret: randomFor(cluster),
@@ -143,7 +150,9 @@ async function readNodeObjects(
   const { resource } = garageNodeKind.admit(stored, { operation: 'reconcile' });
   const node = resource ?? stored;
   const { name } = node.metadata;
-  const pod = pods.find(({ metadata }) => metadata.name === podNameOf(name));
+  const pod =
+    pods.find(({ metadata }) => metadata.name === podNameOf(name)) ??
+    pods.find((each) => isDaemonSetPodOf(node, each));
   const workload = workloads.find(({ metadata }) => metadata.name === name);
   return {
     node,

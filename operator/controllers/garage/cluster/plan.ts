@@ -58,6 +58,7 @@ import { updateServingLabels } from './serving-label.js';
 import { planConnections } from './site-plan.js';
 import { nodesWithoutSnapshotRoom, reportSnapshots } from './snapshots.js';
 import { addressesOf, countsOf, memberStatusOf, reportOverview } from './status.js';
+import { planTakeover } from './takeover.js';
 import { tuneWorkers } from './workers.js';
 
 type ClusterPlanBuilder = PlanBuilder<GarageClusterResource>;
@@ -68,6 +69,7 @@ export function planStorage(
   now: Date,
 ): Plan {
   const builder = new PlanBuilder(resource, observed.children);
+  if (!planTakeover(builder, observed)) return statusOnlyPlan(builder);
   // The nodes' configs depend on these status fields, so they are set before a rollout is planned.
   const configInputs = {
     ipFamily: ipFamilyOf(resource, observed),

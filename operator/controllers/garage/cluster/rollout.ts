@@ -8,6 +8,7 @@ import { hasWorkload } from '../../../../constructs/garage/garage.js';
 import { GarageWorkload } from '../../../../constructs/garage/workload.js';
 import { CLUSTER_LABEL, type GarageClusterResource } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
+import { controllerOf } from '../../../../crds/object.js';
 import { objectPath } from '../../../../crds/paths.js';
 import {
   type Action,
@@ -26,6 +27,7 @@ import { displayNameOf, type Member, namesOf, type LayoutContext } from './membe
 import { areAllConnected } from './peers.js';
 import { isDraining, isUp, storageIdsOf } from './report.js';
 import { restartOf } from './restart-status.js';
+import { isDaemonSetPodOf } from './upstream.js';
 
 export const ROLLOUT = 'StorageRolloutReady';
 
@@ -55,7 +57,10 @@ export function rolloutStateOf(
     childrenOf(
       new GarageWorkload(newScope(), 'Workload', { cluster, node, credentialsSecretName }),
     ).every((child) => manifestHashOf(child) === appliedHashOf(workload));
-  const written = managed.filter(isWritten);
+  // A pool's pod from the upstream operator has to end before its StatefulSet can be made.
+  const isOrphan = ({ node, pod }: Member) =>
+    pod !== undefined && isDaemonSetPodOf(node, pod) && !controllerOf(pod.metadata);
+  const written = managed.filter((member) => isOrphan(member) || isWritten(member));
   return {
     pending: managed.filter((member) => !written.includes(member)),
     outdated: written.flatMap(({ pod, ...member }) =>

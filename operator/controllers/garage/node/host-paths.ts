@@ -13,12 +13,16 @@ import {
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import { idOf, type KubeObject } from '../../../../crds/object.js';
-import { hasEnded, type Reader } from '../../../sdk/index.js';
+import { hasEnded, isOfKind, type Reader } from '../../../sdk/index.js';
 import type { Refusal } from '../cluster/refusals.js';
+import { isDaemonSetPodOf } from '../cluster/upstream.js';
 import { isOlder } from '../common.js';
 import type { Pod } from '../pods.js';
 
 type Lister = Pick<Reader, 'list'>;
+
+/** The node's pod is still the upstream operator's, which the cluster's rollout is going to delete. */
+export const AWAITS_ROLLOUT = 'WaitingForRollout';
 
 const ENFORCE_LABEL = 'pod-security.kubernetes.io/enforce';
 
@@ -39,7 +43,11 @@ export function hostPathsRefusalOf(reader: Lister, node: GarageNodeResource): Re
   const user = otherUserOf(reader, node);
   if (!user) return undefined;
   const message = `${idOf(user)} uses its folders on Node ${node.spec.kubernetesNodeName ?? ''}`;
-  return { reason: 'HostPathInUse', message };
+  const isOwn =
+    isOfKind(user, kinds.Pod) &&
+    namespaceOf(user) === namespaceOf(node) &&
+    isDaemonSetPodOf(node, user as Pod);
+  return { reason: isOwn ? AWAITS_ROLLOUT : 'HostPathInUse', message };
 }
 
 /** Returns a Garage pod that mounts one of the node's folders, or an older GarageNode that will. */

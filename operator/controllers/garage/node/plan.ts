@@ -8,6 +8,8 @@ import {
   type GarageClusterResource,
   type GarageNodeResource,
   observedNodeFields,
+  hostDisksOf,
+  VOLUME_MARKER,
 } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import { valueAt } from '../../../../crds/schema/path.js';
@@ -36,6 +38,7 @@ import {
 } from '../common.js';
 import { isRunning, type Pod, POD_ADVICE, type StatefulSet } from '../pods.js';
 import { type ClaimedDisk, claimRefsOf, planAttributes, planGrowth } from './claims.js';
+import { AWAITS_ROLLOUT } from './host-paths.js';
 import { reportDeparture } from './departure.js';
 import { reportLastSeen } from './last-seen.js';
 import { unusedClaimsRefusalOf, volumesRefusalOf } from './mounts.js';
@@ -121,6 +124,8 @@ function planWorkload(builder: NodePlanBuilder, observed: Observation): boolean 
   const refusal =
     observed.hostPathsRefusal ??
     (live ? volumesRefusalOf(node, live) : unusedClaimsRefusalOf(observed.unusedClaims));
+  if (refusal?.reason === AWAITS_ROLLOUT)
+    return builder.markFalse(WORKLOAD, refusal.reason, refusal.message);
   if (refusal) return builder.warn(WORKLOAD, refusal.reason, refusal.message);
   const problem = extrasProblem({ cluster, node });
   if (problem)
@@ -146,8 +151,17 @@ function reportPod(
     return builder.markTrue(WORKLOAD, 'Running', `pod ${pod.metadata.name} is running`);
   if (pod && isUpToDate(pod, set)) builder.noteFault(WORKLOAD, faultOf([pod], POD_ADVICE));
   if (!pod && podRefusal) builder.noteFault(WORKLOAD, POD_REFUSED);
-  const cause = (pod ? diagnose([pod], POD_ADVICE) : podRefusal) ?? 'its pod has yet to start';
+  const cause = (pod ? diagnose([pod], POD_ADVICE) : podRefusal) ?? whyNotStarted(builder.resource);
   return builder.markFalse(WORKLOAD, 'PodNotRunning', cause);
+}
+
+/** The kubelet reports a missing marker only in an event, while the pod looks as if it were starting. */
+function whyNotStarted({ spec }: GarageNodeResource): string {
+  const markers = (spec.hostPaths ? hostDisksOf(spec.hostPaths) : [])
+    .filter(({ hostPathType }) => hostPathType === 'Directory')
+    .map(({ hostPath }) => `${hostPath}/${VOLUME_MARKER}`);
+  const need = `, and cannot unless Node ${spec.kubernetesNodeName ?? ''} has ${markers.join(' and ')}`;
+  return `its pod has yet to start${markers.length > 0 ? need : ''}`;
 }
 
 function reportMembership(

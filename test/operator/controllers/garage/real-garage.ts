@@ -35,7 +35,11 @@ export function accessSecret(urls: string[], entries: Record<string, string> = {
 export type Garage = Awaited<ReturnType<typeof startGarage>>;
 
 /** A real Garage process on loopback, with the config that a pod would get for `spec`. */
-export async function startGarage(spec: object = {}, rpcSecret = RPC_SECRET) {
+export async function startGarage(
+  spec: object = {},
+  rpcSecret = RPC_SECRET,
+  { env = {}, consulToken = undefined } = {},
+) {
   await useTools(garageTool);
   const [s3, rpc, admin] = await Promise.all([freePort(), freePort(), freePort()]);
   const on = (port: number) => `127.0.0.1:${port}`;
@@ -51,7 +55,11 @@ export async function startGarage(spec: object = {}, rpcSecret = RPC_SECRET) {
   const api = new AdminApi(`http://${on(admin)}`, TOKEN);
 
   async function launch(changes: object = {}) {
-    const config = garageToml({ ...resource, spec: { ...resource.spec, ...changes } })
+    const config = garageToml(
+      { ...resource, spec: { ...resource.spec, ...changes } },
+      undefined,
+      consulToken,
+    )
       .replaceAll('"/data/', `"${path}/`)
       .replace('[::]', '127.0.0.1');
     writeFileSync(join(path, 'garage.toml'), config);
@@ -60,6 +68,7 @@ export async function startGarage(spec: object = {}, rpcSecret = RPC_SECRET) {
       command: ['garage', '--config', join(path, 'garage.toml'), 'server'],
       log: join(path, 'log'),
       env: {
+        ...env,
         ...ALLOCATOR_VARIABLES,
         PATH: process.env.PATH,
         GARAGE_RPC_SECRET: rpcSecret,
