@@ -13,7 +13,7 @@ export type MigrationStep = 'db-sync' | 'db-expand' | 'db-migrate' | 'db-contrac
  */
 export type CheckStep = 'check' | 'rotation' | 'count' | 'recheck';
 
-export type Component = 'api' | 'db-purge' | MigrationStep | CheckStep;
+export type Component = 'api' | 'db-purge' | 'exec' | MigrationStep | CheckStep;
 
 /** The names of a Glance's children. Those not listed here bear the Glance's own name. */
 export const childNames = {

@@ -2,7 +2,10 @@
 import { Command } from 'commander';
 import { messageOf } from '../../crds/errors.js';
 import type { DiffOptions } from './diff.js';
+import type { ExecFlags } from './glance/exec.js';
+import { addGlanceFlags } from './glance/flags.js';
 import type { ImportFlags } from './glance/import/flags.js';
+import type { StatusFlags } from './glance/status.js';
 import { addManifestsFlags } from './manifests-flags.js';
 import type { ManifestsFlags } from './manifests.js';
 import { addRunFlags, operatorImageFlag, type RunFlags, siteSettingsFlag } from './run-flags.js';
@@ -61,6 +64,25 @@ program
   .addOption(operatorImageFlag())
   .action(async (files: string[], options: DiffOptions) =>
     (await import('./diff.js')).diff(files, options),
+  );
+
+addGlanceFlags(program.command('status'))
+  .description('Show how a Glance is, and what to do next. Exits 0 if Ready, 1 if not, else 2.')
+  .option('--bundle [file]', 'also write a .tar.gz for a bug report, with secrets masked')
+  .option('--operator-namespace <name>', "for the operator's log", 'glance-operator-system')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .action(async (name: string, flags: StatusFlags) =>
+    (await import('./glance/status.js')).status(name, flags),
+  );
+
+addGlanceFlags(program.command('exec'))
+  .description("Run a command as a Job with a Glance's config, and exit with the command's code.")
+  .usage('[options] <name> -- <command...>')
+  .argument('<command...>', 'such as glance-manage db version')
+  .option('--keep', 'leave the finished Job for a day instead of deleting it')
+  .option('--start-timeout <duration>', 'how long the pod may take to start', '5m')
+  .action(async (name: string, command: string[], flags: ExecFlags) =>
+    (await import('./glance/exec.js')).exec(name, command, flags),
   );
 
 program

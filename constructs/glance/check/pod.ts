@@ -7,7 +7,13 @@ import { digest } from '../../config/hash.js';
 import { jobResources, unlessEmpty } from '../../pod.js';
 import type { Container, PodSpec, PodTemplate, Volume } from '../../workloads.js';
 import type { SecretValue } from '../credentials.js';
-import { API_CONTAINER, type CheckStep, childNames, COMPONENT_LABEL } from '../names.js';
+import {
+  API_CONTAINER,
+  type CheckStep,
+  childNames,
+  type Component,
+  COMPONENT_LABEL,
+} from '../names.js';
 import { paths } from '../paths.js';
 import { connectionEnv } from '../workload.js';
 
@@ -17,7 +23,7 @@ export const SETTINGS_VARIABLE = 'GLANCE_OPERATOR_CHECK';
 const PROGRAM_VOLUME = 'glance-operator-check';
 
 /** In the API's command this word ends the start script, and the server's command line follows. */
-const END_OF_SCRIPT = 'start';
+export const END_OF_SCRIPT = 'start';
 
 /** What the program demands beyond a Glance that works. */
 export interface CheckSettings {
@@ -37,42 +43,61 @@ export function checkPodTemplate(
   step: CheckStep,
   settings: CheckSettings,
 ): PodTemplate {
-  const { jobs, check } = resource.spec;
+  const readOnlyStores = unlessEmpty(resource.spec.check?.readOnlyStores);
+  const value = JSON.stringify({ ...settings, readOnlyStores });
+  const program = { name: childNames.checkProgram(resource.metadata.name) };
+  return jobPodFrom(
+    resource,
+    api,
+    step,
+    ({ command = [], env = [], volumeMounts = [] }) => ({
+      name: CHECK_CONTAINER,
+      command: command.toSpliced(command.indexOf(END_OF_SCRIPT) + 1, 0, 'python3', paths.check),
+      env: [...env, { name: SETTINGS_VARIABLE, value }],
+      volumeMounts: [
+        ...volumeMounts,
+        { name: PROGRAM_VOLUME, mountPath: paths.check, readOnly: true },
+      ],
+    }),
+    [{ name: PROGRAM_VOLUME, configMap: program }],
+  );
+}
+
+/**
+ * Turns the API's pod template into that of a Job, which has no sidecars, ports or probes.
+ * @param change Returns the fields in which the Job's container differs from the server's.
+ */
+export function jobPodFrom(
+  { spec: { jobs } }: GlanceResource,
+  api: PodTemplate,
+  component: Component,
+  change: (server: Container) => Partial<Container>,
+  volumes: readonly Volume[] = [],
+): PodTemplate {
   const server = serverOf(api);
-  const { command = [], env = [], volumeMounts = [] } = server;
-  const allSettings = { ...settings, readOnlyStores: unlessEmpty(check?.readOnlyStores) };
   const container: Container = {
     ...server,
-    name: CHECK_CONTAINER,
-    command: command.toSpliced(command.indexOf(END_OF_SCRIPT) + 1, 0, 'python3', paths.check),
-    env: [...env, { name: SETTINGS_VARIABLE, value: JSON.stringify(allSettings) }],
-    volumeMounts: [
-      ...volumeMounts,
-      { name: PROGRAM_VOLUME, mountPath: paths.check, readOnly: true },
-    ],
-    resources: jobResources(resource.spec.jobs),
+    name: component,
+    resources: jobResources(jobs),
     ports: undefined,
     startupProbe: undefined,
     readinessProbe: undefined,
     livenessProbe: undefined,
     lifecycle: undefined,
+    ...change(server),
   };
-  const program = { name: childNames.checkProgram(resource.metadata.name) };
   const spec: PodSpec = {
     ...api.spec,
     containers: [container],
-    volumes: [
-      ...(api.spec?.volumes ?? []).map(withoutNewClaim),
-      { name: PROGRAM_VOLUME, configMap: program },
-    ],
+    volumes: [...(api.spec?.volumes ?? []).map(withoutNewClaim), ...volumes],
     restartPolicy: 'Never',
-    // A check must not push other pods off their nodes, nor wait for an even spread.
+    // A Job must not push other pods off their nodes, nor wait for an even spread.
     priorityClassName: undefined,
     topologySpreadConstraints: undefined,
     terminationGracePeriodSeconds: undefined,
   };
   const metadata = {
-    labels: { ...api.metadata?.labels, ...jobs?.podLabels, [COMPONENT_LABEL]: step },
+    labels: { ...api.metadata?.labels, ...jobs?.podLabels, [COMPONENT_LABEL]: component },
     annotations: unlessEmpty({ ...api.metadata?.annotations, ...jobs?.podAnnotations }),
   };
   return { metadata, spec };
