@@ -32,12 +32,12 @@ import {
   EDGE_TAG,
   EXTERNAL_TAG,
   isAuthor,
-  ownRolesOf,
   SITE_TAG,
   writerSinceOf,
   writerTagOf,
 } from './site-tags.js';
 import { isSameRole, type LayoutChange } from './staging.js';
+import { tombstonesOf } from './tombstones.js';
 
 export interface DesiredLayout extends LayoutChange {
   /** The roles after the change. */
@@ -116,28 +116,6 @@ function givesUpData({ node, leaving, drained, role, lostId }: Member): boolean 
 function isClaimedElsewhere(cluster: GarageClusterResource, { node, role }: Member): boolean {
   if (!role || isAuthor(cluster, role) || !isFederated(cluster.spec)) return false;
   return node.spec.external !== undefined || role.tags.includes(EXTERNAL_TAG);
-}
-
-function tombstonesOf({ cluster, members, overview }: LayoutContext): string[] {
-  const { roles } = overview.layout;
-  // An edge gateway that was deleted with its namespace left its roles to a successor of its name.
-  const inherited = roles.filter(
-    ({ zone, tags }) =>
-      cluster.spec.connectTo &&
-      tags.includes(EDGE_TAG) &&
-      zone === (cluster.spec.zone ?? 'default'),
-  );
-  return ownRolesOf(
-    cluster,
-    roles,
-    inherited.map(({ id }) => id),
-  )
-    .filter(
-      ({ id, capacity, tags }) =>
-        capacity === null && tags.includes(clusterTagOf(cluster)) && !isUp(overview, id),
-    )
-    .map(({ id }) => id)
-    .filter((id) => !members.some((member) => member.id === id));
 }
 
 /**

@@ -108,3 +108,36 @@ test('a Writer makes the first layout without a Follower, and gives a role to it
   await untilApplied(writer, follower);
   expect(await follower.layout()).toMatchObject({ version: 2, stagedRoleChanges: [] });
 });
+
+test('an edge gateway of a Garage that no operator runs applies and removes its own role', async () => {
+  const [plain, edge] = await Promise.all([site('plain'), site('edge')]);
+  const roles = [{ id: plain.garages[0].id, zone: 'plain', capacity: 1e9, tags: [] }];
+  await plain.api.post('UpdateClusterLayout', {
+    roles,
+    parameters: { zoneRedundancy: { atLeast: 1 } },
+  });
+  await plain.api.post('ApplyClusterLayout', { version: 1 });
+  const {
+    resource,
+    nodeObjects: [{ node }],
+  } = edge;
+  Object.assign(resource.spec, {
+    storage: undefined,
+    gateway: { replicas: 0 },
+    connectTo: { adminApiEndpoint: plain.api.url },
+  });
+  node.spec = { clusterRef: node.spec.clusterRef, zone: 'edge', gateway: true };
+  edge.sites.push({ name: 'plain', apis: [plain.api] });
+  await edge.until('Applied');
+  expect((await plain.layout()).roles).toHaveLength(2);
+
+  node.metadata.deletionTimestamp = 'now';
+  await eventually(async () =>
+    expect((await edge.pass()).status.members[0].departure).toBe('Drained'),
+  );
+  expect(await plain.layout()).toMatchObject({
+    version: 3,
+    roles,
+    parameters: { zoneRedundancy: { atLeast: 1 } },
+  });
+});

@@ -1,7 +1,8 @@
 // Each test starts from a healthy site with three nodes, and adds the roles of other sites.
 import { describe, expect, test } from '@jest/globals';
+import { sourcesOf } from '../../../../../constructs/config/sources.js';
 import { GROUP } from '../../../../../crds/garage/index.js';
-import { healthyCluster, plannedCondition, storePlan } from '../cluster-fixture.js';
+import { healthyCluster, plannedCondition } from '../cluster-fixture.js';
 
 const remote = { name: 'west', zone: 'west', connection: { adminApiEndpoint: 'http://west' } };
 const SILENT = { failure: { reason: 'NoAnswer', message: 'no answer' } };
@@ -171,22 +172,53 @@ test('an address that two nodes share holds the layout', async () => {
   });
 });
 
-test('a layout annotation is refused at a site that is not the writer', () => {
+test.each([
+  [{ layoutVersion: 0 }, 'corrected'],
+  [{ layoutVersion: 0, replicationFactor: 3 }, 'first'],
+])('with the status %j, an edited RPC secret leaves the %s one in use', (status, used) => {
+  const site = federation('z');
+  const values = { first: '11'.repeat(32), corrected: '22'.repeat(32) };
+  site.resource.spec.network = { rpcSecretRef: { name: 'given', key: 'rpc-secret' } };
+  site.resource.status = status;
+  const secret = (name, value) => ({
+    kind: 'Secret',
+    metadata: { name },
+    data: { 'rpc-secret': btoa(value) },
+  });
+  const sources = sourcesOf([
+    secret('given', values.corrected),
+    secret('garage-rpc-secret-snapshot', values.first),
+  ]);
+  const { children } = site.plan({ sources });
+  const { manifest } = children.find((child) => child.manifest.metadata.name.endsWith('-snapshot'));
+  expect(atob(manifest.data['rpc-secret'])).toBe(values[used]);
+});
+
+test('an external node under a handle is connected and staged through the other cluster', async () => {
+  const site = federation('a');
+  const { resource, nodeObjects, nodeReports, overview } = site;
+  const [{ api }] = nodeObjects.splice(0);
+  Object.assign(resource.spec, { storage: undefined, remoteClusters: undefined, connectTo: {} });
+  resource.metadata.uid = 'handle';
+  const spec = { zone: 'dc', capacity: '1Gi', nodeId: 'far', external: { address: 'dc', port: 1 } };
+  nodeObjects.push({ node: { metadata: { name: 'far' }, spec }, zone: 'dc', config: {} });
+  nodeReports.clear();
+  overview.via = 'connectTo';
+  const report = { layout: overview.layout, factor: 3, peers: overview.peers, entryIds: ['west0'] };
+  const plan = () => site.plan({ sites: [{ name: 'main', apis: [api], answer: { report } }] });
+  expect(plan().actions.map(({ id }) => id)).toContain('connect the external nodes');
+  overview.peers.push({ id: 'far', isUp: true });
+  expect(await site.writes(plan())).toMatchObject({
+    staged: [{ id: 'far', zone: 'dc' }],
+    applied: false,
+  });
+});
+
+test('a layout annotation is refused at a site that is not the writer', async () => {
   const site = federation('a');
   site.resource.metadata.annotations = { [`${GROUP}/force-layout-apply`]: 'true' };
   site.staged.push(roleOf('a', 'west0', ['new']));
-  return expect(outcomesOf(site)).resolves.toContain('another site applies the layouts');
+  const client = { get: async () => site.resource, patch: async () => {} };
+  const outcomes = await Promise.all(site.plan().actions.map(({ run }) => run(client)));
+  expect(JSON.stringify(outcomes)).toContain('another site applies the layouts');
 });
-
-/** An operation is recorded by one pass and run by the next. */
-async function outcomesOf(site): Promise<string> {
-  storePlan(site.resource, site.plan());
-  const outcomes = await Promise.all(
-    site
-      .plan()
-      .actions.map(({ run }) =>
-        Promise.resolve(run({ patch() {} })).catch(({ message }) => message),
-      ),
-  );
-  return JSON.stringify(outcomes);
-}
