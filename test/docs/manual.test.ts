@@ -62,7 +62,13 @@ describe('links', () => {
     expect(brokenLinks(manual, manual)).toEqual([]);
   });
 
-  test('so does every mention of a page in the code and the examples', () => {
+  test('the README lists every page', () => {
+    const listed = manual.find(({ path }) => path === 'README.md').links.map(({ url }) => url);
+    const pages = manual.map(({ path }) => path).filter((path) => /^docs\/[^/]+$/.test(path));
+    expect(pages.filter((path) => !listed.includes(path))).toEqual([]);
+  });
+
+  test('every page that the code or an example mentions exists', () => {
     const mentions = ['crds', 'constructs', 'stacks', 'operator', 'tools', 'examples']
       .flatMap((folder) =>
         readdirSync(inCheckout(folder), { recursive: true }).map((name) => `${folder}/${name}`),
