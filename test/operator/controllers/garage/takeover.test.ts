@@ -8,7 +8,7 @@ import { nodeObjectsOf, observationOf, plannedCondition } from './cluster-fixtur
 const IMAGE_USER = 'glance-operator/run-as-image-user';
 
 /** Returns the first plan for a cluster as the upstream operator leaves it, after `change`. */
-function planAfter(change = (_fixture) => {}) {
+function planAfter(change?) {
   const resource = cluster();
   const nodeObjects = nodeObjectsOf(resource);
   for (const { node: each, pod } of nodeObjects) {
@@ -23,7 +23,7 @@ function planAfter(change = (_fixture) => {}) {
   observed.podsAndWorkloads = pods;
   observed.sources = { secrets: { 'garage-rpc-secret': { 'rpc-secret': '5a'.repeat(32) } } };
   observed.children.all.push({ kind: 'Service', metadata: { name: 'garage', namespace: 'store' } });
-  change({ resource, observed, pods, nodes: nodeObjects.map((objects) => objects.node) });
+  change?.({ resource, observed, pods, nodes: nodeObjects.map((objects) => objects.node) });
   return planStorage(resource, observed, new Date());
 }
 
