@@ -4,11 +4,12 @@
  */
 import {
   type ConsulDiscovery,
-  crashingReleaseIn,
+  enabledDiscoveriesOf,
   type GarageClusterResource,
   type GarageClusterSpec,
   type GarageNodeResource,
   imageOf,
+  withheldDiscoveriesOf,
 } from '../../crds/garage/index.js';
 import { namespaceOf } from './names.js';
 
@@ -33,11 +34,12 @@ interface DiscoveryProps {
   readonly node?: GarageNodeResource;
 }
 
-/** A release that would crash gets no discovery. The operator connects its nodes all the same. */
+/** An image gets no discovery that would crash it. The operator connects its nodes all the same. */
 function effectiveDiscoveryOf({ cluster, node }: DiscoveryProps): GarageClusterSpec['discovery'] {
-  if (crashingReleaseIn(imageOf(node?.spec ?? {}, cluster.spec))) return undefined;
-  const { kubernetes, consul } = cluster.spec.discovery ?? {};
-  return { ...(kubernetes?.enabled && { kubernetes }), ...(consul?.enabled && { consul }) };
+  const { discovery = {} } = cluster.spec;
+  const withheld = withheldDiscoveriesOf(discovery, imageOf(node?.spec ?? {}, cluster.spec));
+  const names = enabledDiscoveriesOf(discovery).filter((name) => !withheld.includes(name));
+  return Object.fromEntries(names.map((name) => [name, discovery[name]]));
 }
 
 /** Returns the entries of users' Secrets that Consul needs, by their keys in the credentials. */

@@ -57,26 +57,40 @@ export const discovery = z.object({
 });
 type Discovery = z.output<typeof discovery>;
 
-export function enabledDiscoveriesOf(settings: Discovery = {}): (keyof Discovery)[] {
+type DiscoveryName = keyof Discovery;
+
+export function enabledDiscoveriesOf(settings: Discovery = {}): DiscoveryName[] {
   return (['kubernetes', 'consul'] as const).filter((name) => settings[name]?.enabled);
 }
 
-/** These releases install no TLS provider, and panic when a discovery first needs one. */
-const CRASHING_RELEASE = /(?:^|:)(v?2\.[34]\.0)(?:@|$)/;
+/** The official builds of these releases install no TLS provider, and panic when they need one. */
+const CRASHES_WITH = new Map<string, readonly DiscoveryName[]>([
+  ['2.3.0', ['consul']],
+  ['2.4.0', ['consul', 'kubernetes']],
+]);
 
-/** Returns the release that an image's tag or a version names, if discovery makes it crash. */
-export function crashingReleaseIn(imageOrVersion: string): string | undefined {
-  return CRASHING_RELEASE.exec(imageOrVersion)?.[1];
+/** @param version As Garage reports it, or as an image's tag has it. */
+export function crashingDiscoveriesOf(version: string): readonly DiscoveryName[] {
+  return CRASHES_WITH.get(version.replace(/^(cargo:|v)/, '')) ?? [];
+}
+
+/** Returns the enabled discoveries that are left out of a config, because its image would crash. */
+export function withheldDiscoveriesOf(
+  settings: Discovery | undefined,
+  image: string,
+): DiscoveryName[] {
+  // A mirror has the official repository at the end of its path.
+  const [, tag = ''] = /(?:^|\/)dxflrs\/garage:([^@]+)/.exec(image) ?? [];
+  return enabledDiscoveriesOf(settings).filter((name) => crashingDiscoveriesOf(tag).includes(name));
 }
 
 export function* warnOfDiscovery(
   spec: ImageFields & { readonly discovery?: Discovery },
 ): Iterable<FieldIssue> {
   const enabled = enabledDiscoveriesOf(spec.discovery);
-  const release = enabled.length > 0 && crashingReleaseIn(imageOf(spec));
-  if (release) {
-    const message = `would crash Garage ${release}, and so is left out of its config; set image to v2.4.1 or later`;
-    yield warning(['discovery'], message);
+  for (const name of withheldDiscoveriesOf(spec.discovery, imageOf(spec))) {
+    const message = `would crash ${imageOf(spec)}, and so is left out of its config; set image to v2.4.1 or later`;
+    yield warning(['discovery', name], message);
   }
   if (enabled.includes('kubernetes') && !spec.serviceAccountName) {
     const message = 'needs a serviceAccountName with a Role on garagenodes.deuxfleurs.fr';

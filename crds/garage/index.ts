@@ -33,7 +33,12 @@ export {
   observedNodeFields,
 } from './cluster-status.js';
 export { garageClusterKind, type GarageClusterResource } from './cluster.js';
-export { type ConsulDiscovery, crashingReleaseIn, enabledDiscoveriesOf } from './discovery.js';
+export {
+  type ConsulDiscovery,
+  crashingDiscoveriesOf,
+  withheldDiscoveriesOf,
+  enabledDiscoveriesOf,
+} from './discovery.js';
 export type { StorageDrainStatus } from './drain-status.js';
 export { garageFamily, OWNS } from './family.js';
 export { type Access, type Ref, type Right, RIGHTS } from './fields.js';

@@ -1,10 +1,11 @@
 /** Reports in the condition `DiscoveryCompatible` whether each node's Garage can do the discovery that the spec asks for. */
 import { hasWorkload } from '../../../../constructs/garage/garage.js';
 import {
-  crashingReleaseIn,
+  crashingDiscoveriesOf,
   enabledDiscoveriesOf,
   type GarageClusterResource,
   imageOf,
+  withheldDiscoveriesOf,
 } from '../../../../crds/garage/index.js';
 import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
 import { type Member, namesOf } from './members.js';
@@ -25,17 +26,23 @@ export function reportDiscovery(
     return true;
   }
   const members = allMembers.filter(({ node }) => hasWorkload(node));
-  const withheld = members.filter(({ node }) =>
-    crashingReleaseIn(imageOf(node.spec, cluster.spec)),
+  const withheld = members.filter(
+    ({ node }) =>
+      withheldDiscoveriesOf(cluster.spec.discovery, imageOf(node.spec, cluster.spec)).length > 0,
   );
   if (withheld.length > 0) {
     const message = `discovery is left out of the config of ${namesOf(withheld)}, whose image would crash with it; ${REMEDY}`;
     return builder.warn(COMPATIBLE, CRASHES, message);
   }
-  // An image with a digest, or with a tag of its own, shows its release only once it runs.
-  const crashing = members.filter(({ report }) => crashingReleaseIn(report?.version ?? ''));
+  // Any other image shows its release only once it runs. If it runs with the discovery, it is a build
+  // without the fault.
+  const crashing = members.filter(({ report, config }) =>
+    crashingDiscoveriesOf(report?.version ?? '').some(
+      (name) => enabled.includes(name) && !config.pod?.discoveries?.includes(name),
+    ),
+  );
   if (crashing.length > 0) {
-    const message = `the release of Garage on ${namesOf(crashing)} crashes once it starts with discovery; ${REMEDY}`;
+    const message = `the release of Garage on ${namesOf(crashing)} may crash once it restarts with discovery; if it does, ${REMEDY}`;
     return builder.warn(COMPATIBLE, CRASHES, message);
   }
   for (const feature of enabled.map((name) => `${name}-discovery`)) {

@@ -13,6 +13,8 @@ export interface NodeConfig {
   readonly consistencyMode?: string;
   readonly factor?: number;
   readonly takesSnapshots?: boolean;
+  /** The kinds of discovery that it has a section for. */
+  readonly discoveries?: readonly string[];
 }
 
 export async function readNodeConfig(
@@ -28,11 +30,13 @@ export async function readNodeConfig(
       consistency_mode: mode = CONSISTENT,
       metadata_auto_snapshot_interval: interval,
       replication_factor: factor,
+      ...others
     } = parse(text, { integersAsBigInt: 'asNeeded' });
     return {
       consistencyMode: typeof mode === 'string' ? mode : undefined,
       factor: typeof factor === 'number' ? factor : undefined,
       takesSnapshots: interval !== undefined,
+      discoveries: ['kubernetes', 'consul'].filter((each) => `${each}_discovery` in others),
     };
   } catch {
     // Someone has replaced the ConfigMap by hand. An unknown mode blocks every removal of a node.

@@ -72,7 +72,7 @@ async function expectToMeet(
   options: object,
   published: () => Promise<unknown[]>,
 ) {
-  const spec = { image: 'garage:built-here', discovery };
+  const spec = { image: 'garage:from-crates', discovery };
   const first = await startGarage(spec, RPC_SECRET, options);
   running.push(first);
   await eventually(async () => expect(await published()).toHaveLength(1));

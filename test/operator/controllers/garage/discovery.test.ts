@@ -70,17 +70,19 @@ describe('Consul with a token and certificates', () => {
 });
 
 test("discovery by Kubernetes defaults to the cluster's namespace and name", () => {
-  expect(parse(garageToml(cluster({ image, discovery: KUBERNETES }))).kubernetes_discovery).toEqual(
-    {
-      namespace: 'store',
-      service_name: 'garage',
-    },
-  );
+  expect(parse(garageToml(cluster({ discovery: KUBERNETES }))).kubernetes_discovery).toEqual({
+    namespace: 'store',
+    service_name: 'garage',
+  });
 });
 
 test.each([
   ['is not enabled', { image, discovery: { consul: { ...CONSUL, enabled: false } } }],
-  ['would crash the release', { image: 'garage:v2.4.0@sha256:00', discovery: KUBERNETES }],
+  ['would crash the default image', { discovery: { consul: CONSUL } }],
+  [
+    'would crash the release',
+    { image: 'mirror.test/dxflrs/garage:v2.4.0@sha256:00', discovery: KUBERNETES },
+  ],
 ])('discovery that %s leaves the config as it was', (_name, spec) => {
   expect(garageToml(cluster(spec))).toBe(garageToml(cluster()));
 });
@@ -102,13 +104,20 @@ test.each([
 test.each([
   ['Compatible', image, { version: 'v2.4.1', features: ['kubernetes-discovery'] }],
   ['FeatureMissing', image, { version: 'v2.4.1', features: ['consul-discovery'] }],
-  ['GarageVersionCrashesAtStart', 'garage:v2.3.0', {}],
+  ['GarageVersionCrashesAtStart', 'dxflrs/garage:v2.4.0', {}],
+  ['Compatible', 'garage:v2.4.0', { version: 'v2.4.0' }, ['kubernetes']],
   ['GarageVersionCrashesAtStart', 'garage@sha256:00', { version: 'cargo:2.4.0' }],
-])('DiscoveryCompatible is %s with the image %s and the report %j', (reason, given, reported) => {
-  const plan = planAfter(
-    ({ nodeReports }) => Object.assign(nodeReports.get('garage-storage-1'), reported),
-    3,
-    { image: given, discovery: KUBERNETES },
-  );
-  expect(plannedCondition(plan, 'DiscoveryCompatible').reason).toBe(reason);
-});
+])(
+  'DiscoveryCompatible is %s with the image %s and the report %j',
+  (reason, given, reported, ...[discoveries]) => {
+    const plan = planAfter(
+      ({ nodeReports, nodeObjects }) => {
+        Object.assign(nodeReports.get('garage-storage-1'), reported);
+        nodeObjects[1].config.pod.discoveries = discoveries;
+      },
+      3,
+      { image: given, discovery: KUBERNETES },
+    );
+    expect(plannedCondition(plan, 'DiscoveryCompatible').reason).toBe(reason);
+  },
+);
