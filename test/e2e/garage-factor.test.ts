@@ -1,5 +1,6 @@
-// With five nodes, the new layout puts some partitions on three nodes that have none of their blocks.
-// Garage hands those over only after ten minutes, so this file waits for about a quarter of an hour.
+// The cluster grows to five nodes, so its layout differs from one that is made anew, which puts some
+// partitions on three nodes that have none of their blocks. Garage hands those over only after ten
+// minutes, so this file waits for about a quarter of an hour.
 import { beforeAll, expect, test } from '@jest/globals';
 import { CLUSTER } from '../../crds/garage/index.js';
 import { manifest } from '../crds/garage/resources.js';
@@ -16,15 +17,19 @@ const killInEachPhase = useKillsInEachPhase(kube);
 const NODES = [0, 1, 2, 3, 4].map((ordinal) => `garage-storage-${ordinal}`);
 const migrationPhasesIn = (killedIn: string[]) => killedIn.map((phases) => phases.split('/')[2]);
 
+const migration = async () => (await kube.get(CLUSTER, 'garage')).status.factorMigration;
+
 async function request(factor: number) {
   await edit({ replication: { factor } });
   await annotate(CLUSTER, 'garage', 'purge-cluster-layout', `factor=${factor}`);
 }
 
 beforeAll(async () => {
-  await kube.create(manifest(CLUSTER, smallCluster({ replicas: 5, factor: 2 })));
+  await kube.create(manifest(CLUSTER, smallCluster({ replicas: 2, factor: 2 })));
+  await untilReady(2);
+  await edit({ storage: { replicas: 5 } });
   await untilReady(5);
-  await writer.setUp();
+  await writer.setUp(150);
 });
 
 test('a factor above the number of nodes is refused, and no pod restarts', async () => {
@@ -42,8 +47,8 @@ test('a factor above the number of nodes is refused, and no pod restarts', async
 });
 
 test('an abort after the purge brings back the old layout', async () => {
-  await edit({ defaultNodeTags: ['old'] });
-  await soon(async () => expect((await untilReady(5)).layoutVersion).toBe(2));
+  const { layoutVersion } = await untilReady(5);
+  expect(layoutVersion).toBeGreaterThan(1);
   await writer.during(async () => {
     const killedIn = await killInEachPhase({
       start: () => request(3),
@@ -61,7 +66,7 @@ test('an abort after the purge brings back the old layout', async () => {
       'ScalingDown',
       'Purging',
     ]);
-    expect(await untilReady(5)).toMatchObject({ replicationFactor: 2, layoutVersion: 2 });
+    expect(await untilReady(5)).toMatchObject({ replicationFactor: 2, layoutVersion });
   });
   await writer.expectAllReadable();
 });
@@ -72,7 +77,8 @@ test('a change from 2 to 3 loses nothing, though the operator is killed in each 
   await writer.during(async () => {
     const killedIn = await killInEachPhase({
       start: () => request(3),
-      isDone: ({ factorMigration }) => factorMigration.phase === 'Completed',
+      isDone: ({ factorMigration }) =>
+        /cannot fetch|has all its copies/.test(factorMigration.message),
       async whileDead({ factorMigration: { phase } }) {
         if (phase !== 'RebuildingLayout') return;
         const serving = (await pods()).map(
@@ -89,6 +95,11 @@ test('a change from 2 to 3 loses nothing, though the operator is killed in each 
       'RebuildingLayout',
       'Converging',
     ]);
+
+    // Until its blocks are handed over an object cannot be read, but it is never said not to exist.
+    expect((await migration()).message).toContain('cannot fetch');
+    for (const name of stored.keys()) expect((await writer.send('HEAD', name)).status).toBe(200);
+    await soon(async () => expect((await migration()).phase).toBe('Completed'), 1_500_000);
     expect(await writer.fewestCopiesOn(NODES, [...stored.values()])).toBe(3);
   });
   const after = await untilReady(5);

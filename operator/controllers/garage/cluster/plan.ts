@@ -176,9 +176,7 @@ function planFromReport(
     const rollout = rolloutStateOf(cluster, members, credentials);
     if (!holdsPods(migration)) planRollout(builder, rollout, context);
     notePodFault(builder, members, rollout.pending);
-    // A suspended cluster still stores its status, from which the StatefulSets would follow a phase.
-    if (!cluster.spec.maintenance?.suspended)
-      planMigration({ builder, cluster, members, rollout, context, now });
+    planMigration({ builder, cluster, members, rollout, context, now });
   }
 
   Object.assign(builder.status, countsOf(members, overview), {

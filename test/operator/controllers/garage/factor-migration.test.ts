@@ -175,6 +175,19 @@ test.each(['Validating', 'ScalingDown', 'Purging', 'Verifying'])(
   },
 );
 
+test.each([
+  ['suspended', (resource) => (resource.spec.maintenance = { suspended: true })],
+  ['paused', (resource) => (resource.metadata.annotations['glance-operator/paused'] = 'true')],
+])('the nodes of a cluster that is %s are not stopped', async (_name, change) => {
+  const garage = await edited();
+  garage.request();
+  await garage.advanceTo('Validating');
+  change(garage.resource);
+  garage.followPhase();
+  await garage.pass();
+  expect(garage.migration().phase).toBe('Validating');
+});
+
 test('an abort is refused once the new layout may exist', async () => {
   const garage = await edited();
   garage.request();

@@ -9,6 +9,7 @@ import {
   factorOf,
   type FactorMigrationStatus,
 } from '../../../../../crds/garage/index.js';
+import { PAUSE_ANNOTATION } from '../../../../../crds/object.js';
 import { conditionOf, timestamp } from '../../../../sdk/index.js';
 import { ADMIN_API_READY } from '../../connection.js';
 import { recordFactor } from '../effective-spec.js';
@@ -22,6 +23,10 @@ const FACTOR_APPLIED = 'ReplicationFactorApplied';
 const { purgeClusterLayout: START, purgeClusterLayoutAbort: ABORT } = clusterAnnotations;
 
 export function planMigration(input: MigrationInput): void {
+  const { metadata, spec } = input.cluster;
+  // Such a cluster still stores its status, from which the StatefulSets would follow a new phase.
+  if (spec.maintenance?.suspended === true || metadata.annotations?.[PAUSE_ANNOTATION] === 'true')
+    return;
   const active = activeMigrationOf(input.cluster);
   const next = nextMigrationOf(input, active);
   if (next) reportMigration(input, next, next.phase !== active?.phase);
