@@ -9,6 +9,13 @@
 - diff --state-namespace
 - diff -h
 - diff -n
+- exec --clusters-namespace
+- exec --help
+- exec --keep
+- exec --namespace
+- exec --start-timeout
+- exec -h
+- exec -n
 - import --help
 - import --image
 - import --name
@@ -64,6 +71,13 @@
 - run --webhook-bind-address
 - run --webhook-cert-dir
 - run -h
+- status --bundle
+- status --clusters-namespace
+- status --help
+- status --namespace
+- status --operator-namespace
+- status -h
+- status -n
 - synth --hash-key-file
 - synth --help
 - synth --namespace
