@@ -1,8 +1,11 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
+import * as z from 'zod';
 import { kinds, type Kind } from '../crds/kinds.js';
+import { text } from '../crds/schema/fields.js';
 import { dependOn, setChildOptions } from './child.js';
+import { checkProps, subjectOf } from './props.js';
 import { opaque } from './config/objects.js';
 
 export interface MariaDbAccount {
@@ -36,6 +39,8 @@ export interface MariaDbDatabaseProps {
   readonly grantTo?: string;
 }
 
+const requiredProps = z.object({ name: text, clusterName: text, database: text });
+
 /** A schema and an account with all rights to it, as objects of the MariaDB operator. */
 export class MariaDbDatabase extends Construct {
   readonly database: ApiObject;
@@ -46,6 +51,7 @@ export class MariaDbDatabase extends Construct {
 
   constructor(scope: Construct, id: string, props: MariaDbDatabaseProps) {
     super(scope, id);
+    checkProps(subjectOf(new.target, scope, id), requiredProps, props);
     this.#props = props;
     const { name, database, deletionPolicy, account, grantTo } = props;
 

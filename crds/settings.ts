@@ -22,7 +22,9 @@ export function checkSettings<T>(schema: z.ZodType<T>, given: unknown): CheckedS
   const root = fieldOf(schema);
   const { value, unknownFields, issues } = prepare(root, given ?? {});
   const { malformed, issues: shapeIssues } = checkShape(root, value);
-  const ruleIssues = runRules(root, 'create', { value, malformed });
+  const ruleIssues = runRules(root, 'create', { value, malformed }).filter(
+    ({ cause }) => cause !== 'Warning',
+  );
   const violations = [...unknownFields, ...issues, ...shapeIssues, ...ruleIssues].map(
     ({ at, message }) => ({ field: formatPath(root, at), message: printable(message), path: at }),
   );

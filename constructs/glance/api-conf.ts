@@ -11,6 +11,7 @@ import { layer, type Sections } from '../config/sections.js';
 import { unlessEmpty } from '../pod.js';
 import { configuredWorkers } from './launch.js';
 import { fileNames, paths } from './paths.js';
+import type { PodResource } from './resource.js';
 import { defaultBackend, enabledBackends } from './stores/index.js';
 
 /** The options of `glance-api.conf` that belong to no feature. None is a credential. */
@@ -57,7 +58,7 @@ export function coreSections(
 }
 
 /** One section for each of `spec.plugins`, with its values as they are. */
-export function pluginSections({ spec }: GlanceResource): Sections {
+export function pluginSections({ spec }: PodResource): Sections {
   return layer(
     ...(spec.plugins ?? []).map(({ configSection, config = {} }) => ({ [configSection]: config })),
   );

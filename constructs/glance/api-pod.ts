@@ -1,4 +1,4 @@
-import { DEPLOYMENT_DEFAULTS, selectorLabels, type GlanceSpec } from '../../crds/glance/index.js';
+import { DEPLOYMENT_DEFAULTS, selectorLabels } from '../../crds/glance/index.js';
 import { environmentName } from '../config/oslo.js';
 import { type ContainerProps, fromSecret, type MountedVolume, unlessEmpty } from '../pod.js';
 import { defaultSpread, httpProbes } from '../serving.js';
@@ -8,15 +8,16 @@ import type { SecretValue } from './credentials.js';
 import { databaseTlsVolumes } from './database.js';
 import { drainScript } from './drain.js';
 import { contributionsOf } from './features/contributions.js';
+import type { ApiFeature } from './features/feature.js';
 import { launchOf } from './launch.js';
 import { annotations, API_CONTAINER, API_PORT, volumeNames } from './names.js';
 import { paths } from './paths.js';
 import { databaseTlsEnv, POD_UID } from './patches.js';
 import { configVolume, glancePodTemplate } from './pod.js';
+import type { ApiResource } from './resource.js';
 import { placedForClaims, storeVolumes } from './stores/claims.js';
 import { STORE_ENV } from './stores/index.js';
-import { tokenCacheEncryption } from './token-cache.js';
-import { connectionEnv, type WorkloadProps } from './workload.js';
+import { connectionEnv } from './workload.js';
 
 type SpreadConstraints = PodSpec['topologySpreadConstraints'];
 
@@ -30,32 +31,22 @@ const TMP_VOLUME: MountedVolume = {
 /** Kubernetes' default, and the largest value that the field holds. */
 const PROGRESS_DEADLINE = { default: 600, max: 2 ** 31 - 1 };
 
-export interface GlanceApiProps extends WorkloadProps {
-  /** A `GlanceConfig`. Its features add their volumes and sidecars to the pods. */
-  readonly config: MountedConfig;
-  /** A `BackendsSecret`, or a Secret of your own with `backends.conf`. */
-  readonly backendsSecret: { readonly name: string };
-  /**
-   * A `ServicePassword`, or a Secret in which each `$` of the password is written `\$`.
-   * @default the resource's `serviceUser.secretRef`
-   */
+/** The props of a `GlanceApi` once they have been checked. */
+export interface ApiPodProps {
+  readonly resource: ApiResource;
+  readonly features: readonly ApiFeature[];
+  readonly config: Pick<MountedConfig, 'name' | 'backends'>;
+  readonly connection: SecretValue;
+  readonly backendsSecret?: { readonly name: string };
   readonly servicePassword?: SecretValue;
-  /**
-   * A Secret with a random value, under which the pods encrypt the tokens that they cache.
-   * @default each pod makes a key of its own, and so shares no cached token with the others
-   */
-  readonly tokenCacheKey?: SecretValue;
-  /**
-   * Anything that changes with the content of `caBundleSecretRef`. Pods roll when it does.
-   * @default pods trust the old bundle until they restart
-   */
   readonly caBundleHash?: string;
+  readonly inputAnnotations?: Readonly<Record<string, string>>;
 }
 
-export function apiPodTemplate(props: GlanceApiProps): PodTemplate {
-  const { resource, config } = props;
+export function apiPodTemplate(props: ApiPodProps): PodTemplate {
+  const { resource, config, features } = props;
   const { deployment, openStackRelease } = resource.spec;
-  const sidecars = config.features.flatMap(
+  const sidecars = features.flatMap(
     (feature) => feature.sidecar?.(configVolume(config.name)) ?? [],
   );
   const template = glancePodTemplate(resource, {
@@ -68,8 +59,8 @@ export function apiPodTemplate(props: GlanceApiProps): PodTemplate {
       ...props.inputAnnotations,
     },
     containers: [apiContainer(props), ...sidecars],
-    initContainers: config.features.flatMap(({ initContainers }) => initContainers ?? []),
-    userSidecars: config.features.flatMap(({ userSidecars }) => userSidecars ?? []),
+    initContainers: features.flatMap(({ initContainers }) => initContainers ?? []),
+    userSidecars: features.flatMap(({ userSidecars }) => userSidecars ?? []),
     fields: {
       terminationGracePeriodSeconds: gracePeriodSeconds(resource.spec),
       priorityClassName: unlessEmpty(deployment.priorityClassName),
@@ -86,25 +77,28 @@ export function apiPodTemplate(props: GlanceApiProps): PodTemplate {
  * How long a rollout may show no progress. With the strategy `Recreate`, or under a full quota, a
  * new pod can start only when an old one has finished its transfers.
  */
-export function progressDeadlineSeconds(spec: GlanceSpec): number {
+export function progressDeadlineSeconds(spec: ApiResource['spec']): number {
   return Math.min(gracePeriodSeconds(spec) + PROGRESS_DEADLINE.default, PROGRESS_DEADLINE.max);
 }
 
-function gracePeriodSeconds({ deployment }: GlanceSpec): number {
+function gracePeriodSeconds({ deployment }: ApiResource['spec']): number {
   return (
     deployment.terminationGracePeriodSeconds ?? DEPLOYMENT_DEFAULTS.terminationGracePeriodSeconds
   );
 }
 
-function apiContainer(props: GlanceApiProps): ContainerProps {
-  const { resource, config } = props;
+function apiContainer(props: ApiPodProps): ContainerProps {
+  const { resource, config, features, backendsSecret } = props;
   const { deployment, serviceUser } = resource.spec;
-  const added = contributionsOf([
-    ...config.features,
-    tokenCacheEncryption(resource, props.tokenCacheKey),
-  ]);
-  const password = props.servicePassword ?? serviceUser.secretRef;
-  const launch = launchOf(resource.spec, added.beforeStart);
+  const added = contributionsOf(features);
+  const password = props.servicePassword ?? serviceUser?.secretRef;
+  const launch = launchOf(resource.spec, added.beforeStart, backendsSecret !== undefined);
+  const backendsVolume: MountedVolume | undefined = backendsSecret && {
+    name: volumeNames.backends,
+    source: { secret: { secretName: backendsSecret.name } },
+    mountPaths: launch.backendsPaths,
+    readOnly: true,
+  };
   const drain = drainScript(
     deployment.preStopSleepSeconds ?? DEPLOYMENT_DEFAULTS.preStopSleepSeconds,
   );
@@ -124,12 +118,7 @@ function apiContainer(props: GlanceApiProps): ContainerProps {
     ],
     volumes: [
       configVolume(config.name),
-      {
-        name: volumeNames.backends,
-        source: { secret: { secretName: props.backendsSecret.name } },
-        mountPaths: launch.backendsPaths,
-        readOnly: true,
-      },
+      ...(backendsVolume ? [backendsVolume] : []),
       ...added.volumes,
       ...storeVolumes(config.backends ?? []),
       ...databaseTlsVolumes(resource),
@@ -139,7 +128,7 @@ function apiContainer(props: GlanceApiProps): ContainerProps {
     fields: {
       ports: [
         { name: API_CONTAINER, containerPort: API_PORT },
-        ...config.features.flatMap(({ ports }) => ports ?? []),
+        ...features.flatMap(({ ports }) => ports ?? []),
       ],
       ...httpProbes({ path: '/healthcheck', port: API_PORT, scheme: resource.spec.tls && 'HTTPS' }),
       lifecycle: { preStop: { exec: { command: ['/bin/sh', '-c', drain] } } },

@@ -1,12 +1,14 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { type GlanceResource, selectorLabels } from '../../crds/glance/index.js';
+import { selectorLabels } from '../../crds/glance/index.js';
 import { dependOn, setChildOptions } from '../child.js';
+import { subjectOf } from '../props.js';
 import { DisruptionBudget, SURGE_FIRST } from '../serving.js';
 import { Deployment, userFragment } from '../workloads.js';
-import { apiPodTemplate, type GlanceApiProps, progressDeadlineSeconds } from './api-pod.js';
+import { type ApiPodProps, apiPodTemplate, progressDeadlineSeconds } from './api-pod.js';
+import { type GlanceApiProps, resolveApiProps } from './api-props.js';
 import { API_PORT, COMPONENT_LABEL, componentLabels } from './names.js';
-import { metadataOf, replicaRange } from './resource.js';
+import { type ApiResource, metadataOf, replicaRange } from './resource.js';
 
 /** The pods that serve the Image API, their Service, disruption budget and autoscaler. */
 export class GlanceApi extends Construct {
@@ -16,8 +18,10 @@ export class GlanceApi extends Construct {
   /** Present with `spec.autoscaling`. */
   readonly autoscaler?: k8s.KubeHorizontalPodAutoscalerV2;
 
-  constructor(scope: Construct, id: string, props: GlanceApiProps) {
+  /** @throws AdmissionError for a prop that is missing, invalid or in conflict with another. */
+  constructor(scope: Construct, id: string, given: GlanceApiProps) {
     super(scope, id);
+    const props = resolveApiProps(subjectOf(new.target, scope, id), this, given);
     this.deployment = addDeployment(this, props);
     this.service = addService(this, props.resource);
     this.budget = new DisruptionBudget(this, 'Budget', {
@@ -30,7 +34,7 @@ export class GlanceApi extends Construct {
   }
 }
 
-function addDeployment(scope: Construct, props: GlanceApiProps): Deployment {
+function addDeployment(scope: Construct, props: ApiPodProps): Deployment {
   const { resource } = props;
   const { name } = resource.metadata;
   const { autoscaling, deployment: settings } = resource.spec;
@@ -52,7 +56,7 @@ function addDeployment(scope: Construct, props: GlanceApiProps): Deployment {
   return deployment;
 }
 
-function addService(scope: Construct, resource: GlanceResource): k8s.KubeService {
+function addService(scope: Construct, resource: ApiResource): k8s.KubeService {
   const { service, tls } = resource.spec;
   const targetPort = k8s.IntOrString.fromNumber(API_PORT);
   // Some proxies learn from the port's name that it speaks TLS, and others from its `appProtocol`.
@@ -69,7 +73,7 @@ function addService(scope: Construct, resource: GlanceResource): k8s.KubeService
 
 function addAutoscaler(
   scope: Construct,
-  resource: GlanceResource,
+  resource: ApiResource,
 ): k8s.KubeHorizontalPodAutoscalerV2 | undefined {
   const { autoscaling } = resource.spec;
   if (!autoscaling) return undefined;

@@ -1,19 +1,21 @@
 import { Construct } from 'constructs';
-import type { GlanceBackendResource } from '../../crds/glance/index.js';
+import type { GlanceBackendResource, GlanceResource } from '../../crds/glance/index.js';
 import { checkHashKey, deriveHashKey } from '../config/hash.js';
 import { loggingConfig } from '../config/logging.js';
 import { HashedConfigMap, HashedSecret } from '../config/objects.js';
 import { renderConfig } from '../config/pipeline.js';
 import { readPolicy } from '../config/policy.js';
 import type { Sources } from '../config/sources.js';
+import { checkProps, subjectOf } from '../props.js';
 import { checkExtensions, coreSections, pluginSections } from './api-conf.js';
-import { withFields } from './define.js';
 import type { ApiFeature } from './features/feature.js';
+import { withFeatures } from './features/given.js';
 import { featuresOf } from './features/index.js';
 import { childNames } from './names.js';
 import { renderPaste } from './paste.js';
 import { PATCH_FILES, PATCH_FILES_FOR_STORES } from './patches.js';
 import { fileNames, paths } from './paths.js';
+import { backendsProps, credentialProps } from './props.js';
 import { namespaceOf, qualifiedName, type ResourceProps } from './resource.js';
 import {
   checkAttached,
@@ -22,6 +24,8 @@ import {
   storePolicy,
   storeSections,
 } from './stores/index.js';
+
+const secretProps = backendsProps.extend(credentialProps.shape);
 
 interface BackendsProps extends ResourceProps {
   /** The stores to serve, exactly one of them the default. */
@@ -41,6 +45,7 @@ export interface BackendsSecretProps extends BackendsProps {
 /** The Secret with `backends.conf`, a section for each store, and the files that those name. */
 export class BackendsSecret extends HashedSecret {
   constructor(scope: Construct, id: string, props: BackendsSecretProps) {
+    checkProps(subjectOf(new.target, scope, id), secretProps, props);
     const { resource, hashKey } = props;
     checkHashKey(hashKey);
     const files = renderStores(props.backends, props.sources);
@@ -72,17 +77,22 @@ export interface GlanceConfigProps extends BackendsProps {
 export class GlanceConfig extends Construct implements MountedConfig {
   readonly configMap: HashedConfigMap;
   readonly name: string;
+  /** The Glance with each given feature in the place of its field. */
+  readonly resource: GlanceResource;
+  /** The features that were given, and those that the spec asks for besides. */
   readonly features: readonly ApiFeature[];
   readonly backends: readonly GlanceBackendResource[];
 
   constructor(scope: Construct, id: string, props: GlanceConfigProps) {
     super(scope, id);
-    const fields = (props.features ?? []).map((feature) => [feature.field, feature.props] as const);
-    const resource = withFields(props.resource, Object.fromEntries(fields));
+    const subject = subjectOf(new.target, scope, id);
+    checkProps(subject, backendsProps, props);
+    const resource = withFeatures(subject, props.resource, props.features);
     const { spec } = resource;
     checkExtensions(resource);
     checkAttached(resource, props.backends);
-    this.features = featuresOf(this, spec);
+    this.resource = resource;
+    this.features = featuresOf(this, spec, props.features);
     this.backends = props.backends;
 
     const logging = loggingConfig(spec.logging, paths.config);

@@ -12,10 +12,12 @@ import { HashedSecret, opaque } from '../config/objects.js';
 import { escapeForEnvironment } from '../config/oslo.js';
 import { readSecret, type Sources } from '../config/sources.js';
 import type { MariaDbServer } from '../mariadb.js';
+import { checkProps, subjectOf } from '../props.js';
 import { databaseAddress, databaseTlsVolumes, hasManagedAccount } from './database.js';
 import { type MountedFile, mountedFiles } from './mounted-files.js';
 import { childNames } from './names.js';
 import { databaseTlsEnv } from './patches.js';
+import { credentialProps } from './props.js';
 import { namespaceOf, type ResourceProps } from './resource.js';
 
 const CONNECTION_KEY = 'connection';
@@ -102,6 +104,7 @@ export class DatabaseConnection extends Construct implements SecretValue {
 
   constructor(scope: Construct, id: string, props: DatabaseConnectionProps) {
     super(scope, id);
+    checkProps(subjectOf(new.target, scope, id), credentialProps, props);
     const { resource, sources, hashKey } = props;
     checkHashKey(hashKey);
     const url = connectionUrl(props);
@@ -156,6 +159,7 @@ export class ServicePassword extends Construct implements SecretValue {
 
   constructor(scope: Construct, id: string, props: ServicePasswordProps) {
     super(scope, id);
+    checkProps(subjectOf(new.target, scope, id), credentialProps, props);
     const { resource, sources, hashKey, immutable = false } = props;
     checkHashKey(hashKey);
     const password = readServicePassword(resource, sources);

@@ -10,7 +10,7 @@ import type { MountedVolume } from '../pod.js';
 import { maxConnections } from './connections.js';
 import { volumeNames } from './names.js';
 import { paths } from './paths.js';
-import { namespaceOf } from './resource.js';
+import { namespaceOf, type PodResource } from './resource.js';
 
 const CLIENT_CERTIFICATE = {
   ssl_cert: `${paths.databaseTls}tls.crt`,
@@ -46,9 +46,9 @@ export function databaseAddress(
 }
 
 /** The files that the database's URL names, for every container that connects. */
-export function databaseTlsVolumes({ spec }: GlanceResource): MountedVolume[] {
-  const { tls } = spec.database;
-  if (!tls || !usesDatabaseTls(spec.database)) return [];
+export function databaseTlsVolumes({ spec: { database } }: PodResource): MountedVolume[] {
+  if (!database?.tls || !usesDatabaseTls(database)) return [];
+  const { tls } = database;
   const secret = (name: string, ...keys: string[]): object => ({
     secret: { name, items: keys.map((key) => ({ key, path: key })) },
   });

@@ -1,29 +1,41 @@
 import { Construct } from 'constructs';
+import * as z from 'zod';
+import { jobFields } from '../../crds/glance/parts.js';
 import { dependOn, setChildOptions } from '../child.js';
 import { canonicalJson, sha256 } from '../config/hash.js';
 import { FEW_RETRIES, shell } from '../pod.js';
+import { checkProps, subjectOf } from '../props.js';
 import { Job } from '../workloads.js';
 import { annotations, childNames, componentLabels, type MigrationStep } from './names.js';
 import { metadataOf } from './resource.js';
-import { MANAGE, managePodTemplate, type WorkloadProps } from './workload.js';
+import { wholeResource } from './standalone.js';
+import {
+  checkJobReferences,
+  type JobProps,
+  manageCommand,
+  managePodTemplate,
+  standaloneJob,
+} from './workload.js';
 
 // pip puts the metadata definitions beside the programs' folder; distributions put them in /etc.
-const SYNC = `${MANAGE.join(' ')} db sync
+const syncScript = (manage: string): string => `${manage} db sync
 manage=$(command -v glance-manage)
 for metadefs in /var/lib/openstack/etc/glance/metadefs "\${manage%/*/*}/etc/glance/metadefs" /etc/glance/metadefs; do
-  if [ -d "$metadefs" ]; then exec ${MANAGE.join(' ')} db load_metadefs --path "$metadefs"; fi
+  if [ -d "$metadefs" ]; then exec ${manage} db load_metadefs --path "$metadefs"; fi
 done
 echo 'The image has no metadata definitions, so none were loaded.' >&2
 `;
 
-const COMMANDS: Record<MigrationStep, readonly string[]> = {
-  'db-sync': shell(SYNC),
-  'db-expand': [...MANAGE, 'db', 'expand'],
-  'db-migrate': [...MANAGE, 'db', 'migrate'],
-  'db-contract': [...MANAGE, 'db', 'contract'],
+const COMMANDS: Record<MigrationStep, (manage: readonly string[]) => readonly string[]> = {
+  'db-sync': (manage) => shell(syncScript(manage.join(' '))),
+  'db-expand': (manage) => [...manage, 'db', 'expand'],
+  'db-migrate': (manage) => [...manage, 'db', 'migrate'],
+  'db-contract': (manage) => [...manage, 'db', 'contract'],
 };
 
-export interface DbMigrationProps extends WorkloadProps {
+const stepProps = z.object({ step: z.enum(Object.keys(COMMANDS)).optional() });
+
+export interface DbMigrationProps extends JobProps {
   /** @default 'db-sync' */
   readonly step?: MigrationStep;
   /**
@@ -38,12 +50,21 @@ export interface DbMigrationProps extends WorkloadProps {
 export class DbMigration extends Construct {
   readonly job: Job;
 
-  constructor(scope: Construct, id: string, props: DbMigrationProps) {
+  /** @throws AdmissionError for a prop that is missing, invalid or in conflict with another. */
+  constructor(scope: Construct, id: string, given: DbMigrationProps) {
     super(scope, id);
-    const { resource, step = 'db-sync' } = props;
+    const subject = subjectOf(new.target, scope, id);
+    checkJobReferences(subject, given);
+    checkProps(subject, stepProps, given);
+    const { step = 'db-sync', plainName, ...job } = given;
+    const whole = wholeResource(subject, job, jobFields);
+    const props = whole
+      ? { ...job, resource: whole }
+      : standaloneJob(subject, this, jobFields, job);
+    const { resource } = props;
     const template = managePodTemplate(props, {
       component: step,
-      command: COMMANDS[step],
+      command: COMMANDS[step](manageCommand(props)),
       restartPolicy: 'Never',
       env: [FEW_RETRIES],
       annotations: { [annotations.connectionHash]: props.connection.hash },
@@ -53,7 +74,7 @@ export class DbMigration extends Construct {
 
     this.job = new Job(this, 'Job', {
       metadata: metadataOf(resource, {
-        name: props.plainName ? name : `${name}-${hash.slice(0, 8)}`,
+        name: plainName ? name : `${name}-${hash.slice(0, 8)}`,
         labels: componentLabels(resource.metadata.name, step),
         annotations: { [annotations.podSpecHash]: hash },
       }),

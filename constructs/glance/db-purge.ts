@@ -1,12 +1,27 @@
 import { Construct } from 'constructs';
-import { DB_PURGE_DEFAULTS, type DbPurgeSpec, splitTimeZone } from '../../crds/glance/index.js';
+import {
+  DB_PURGE_DEFAULTS,
+  type DbPurgeSpec,
+  type GlanceResource,
+  splitTimeZone,
+} from '../../crds/glance/index.js';
+import { jobFields, purgeFields } from '../../crds/glance/parts.js';
 import { dependOn } from '../child.js';
 import { shell, unlessEmpty } from '../pod.js';
+import { subjectOf } from '../props.js';
 import { CronJob } from '../workloads.js';
 import { withFields } from './define.js';
 import { childNames, commonLabels } from './names.js';
 import { metadataOf } from './resource.js';
-import { MANAGE, managePodTemplate, type WorkloadProps } from './workload.js';
+import { wholeResource } from './standalone.js';
+import {
+  checkJobReferences,
+  type JobProps,
+  manageCommand,
+  managePodTemplate,
+  type ManageProps,
+  standaloneJob,
+} from './workload.js';
 
 /** The most rows that a run removes from one table. A larger transaction could stall Galera. */
 const MAX_ROWS = 1000;
@@ -14,8 +29,8 @@ const MAX_ROWS = 1000;
 /** A run that is stuck must end as a failure, or nothing would report it. */
 const DEADLINE_SECONDS = 3600;
 
-/** Each setting takes the place of the same one in the resource's `spec.dbPurge`. */
-export interface DbPurgeProps extends WorkloadProps {
+/** Each setting takes the place of the same one in the resource's `spec.dbPurge`, if there is a resource. */
+export interface DbPurgeProps extends JobProps {
   /**
    * How long a deleted row is kept.
    * @default 30
@@ -36,10 +51,11 @@ export interface DbPurgeProps extends WorkloadProps {
 export class DbPurge extends Construct {
   readonly cronJob: CronJob;
 
-  constructor(scope: Construct, id: string, props: DbPurgeProps) {
+  /** @throws AdmissionError for a prop that is missing, invalid or in conflict with another. */
+  constructor(scope: Construct, id: string, given: DbPurgeProps) {
     super(scope, id);
+    const { props, dbPurge } = resolve(subjectOf(new.target, scope, id), this, given);
     const { resource, config, connection } = props;
-    const dbPurge = settingsOf(props);
     const { name } = resource.metadata;
 
     const days = dbPurge.retentionDays ?? DB_PURGE_DEFAULTS.retentionDays;
@@ -47,7 +63,7 @@ export class DbPurge extends Construct {
     const script = ['purge', ...(dbPurge.purgeImagesTable ? ['purge_images_table'] : [])]
       .map(
         (command) =>
-          `${MANAGE.join(' ')} db ${command} --age_in_days ${days} --max_rows ${MAX_ROWS}`,
+          `${manageCommand(props).join(' ')} db ${command} --age_in_days ${days} --max_rows ${MAX_ROWS}`,
       )
       .join(' && ');
     const template = managePodTemplate(props, {
@@ -73,8 +89,20 @@ export class DbPurge extends Construct {
   }
 }
 
-function settingsOf(props: DbPurgeProps): DbPurgeSpec {
-  const { resource, retentionDays, schedule, purgeImagesTable, suspend } = props;
+function resolve(
+  subject: string,
+  purge: Construct,
+  given: DbPurgeProps,
+): { props: ManageProps; dbPurge: DbPurgeSpec } {
+  checkJobReferences(subject, given);
+  const resource = wholeResource(subject, given, jobFields);
+  if (resource) return { props: { ...given, resource }, dbPurge: settingsOf(resource, given) };
+  const props = standaloneJob(subject, purge, purgeFields, given);
+  return { props, dbPurge: props.resource.spec };
+}
+
+function settingsOf(resource: GlanceResource, props: DbPurgeProps): DbPurgeSpec {
+  const { retentionDays, schedule, purgeImagesTable, suspend } = props;
   const given = Object.entries({ retentionDays, schedule, purgeImagesTable, suspend }).filter(
     ([, value]) => value !== undefined,
   );

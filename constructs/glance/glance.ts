@@ -1,14 +1,10 @@
 import type { ApiObject } from 'cdk8s';
 import type { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import {
-  isCheckEnabled,
-  overriddenKeys,
-  type GlanceBackendResource,
-} from '../../crds/glance/index.js';
+import { isCheckEnabled, overriddenKeys } from '../../crds/glance/index.js';
 import { DELETED_BY_OPERATOR, dependOn } from '../child.js';
-import { deriveHashKey } from '../config/hash.js';
 import { InputError } from '../config/input-error.js';
+import { checkProps, subjectOf } from '../props.js';
 import type { PodTemplate } from '../workloads.js';
 import { GlanceApi } from './api.js';
 import { GlanceCatalogEntry } from './catalog-entry.js';
@@ -17,7 +13,6 @@ import { type CheckSettings, inputsHash, withConnection } from './check/pod.js';
 import { BackendsSecret, GlanceConfig, type MountedConfig } from './config.js';
 import {
   connectionUrl,
-  readServicePassword,
   ServicePassword,
   CandidateConnection,
   type CredentialProps,
@@ -25,65 +20,56 @@ import {
 } from './credentials.js';
 import { DbMigration } from './db-migration.js';
 import { DbPurge } from './db-purge.js';
-import { featureInputs, featuresOf } from './features/index.js';
-import { inputAnnotations, inputsOf, readIfPresent } from './features/inputs.js';
+import type { ApiFeature } from './features/feature.js';
+import { withFeatures } from './features/given.js';
+import type { ImageCache } from './features/image-cache.js';
+import type { ImportFilter } from './features/import-filter.js';
+import type { ImportPlugins } from './features/import-plugins.js';
+import { featuresOf } from './features/index.js';
+import { inputAnnotations, inputsOf } from './features/inputs.js';
+import type { PrivateCa } from './features/private-ca.js';
+import type { RequestMetrics } from './features/request-metrics.js';
+import type { ScratchVolumes } from './features/scratch-volumes.js';
 import { stagesImports } from './features/staged-imports.js';
-import { GlanceFoundation, type GlanceFoundationProps } from './foundation.js';
+import { GlanceFoundation } from './foundation.js';
+import type { GlanceProps } from './glance-props.js';
+import { hashKeyOf, readsPassword } from './hash-key.js';
 import { GlanceIngress } from './ingress.js';
 import { checkExposure } from './input-checks.js';
 import { caBundleHash } from './mounted-files.js';
 import { type MigrationStep, volumeNames } from './names.js';
-import { endpointOf, qualifiedName } from './resource.js';
+import { backendsProps } from './props.js';
+import { endpointOf, type ResourceProps } from './resource.js';
 import { GlanceRoute } from './route.js';
 import { addClaims } from './stores/claims.js';
-import { checkServable, renderStores } from './stores/index.js';
-import { jobFeatures, type WorkloadProps } from './workload.js';
-
-export interface GlanceProps extends GlanceFoundationProps {
-  /** The stores to serve, exactly one of them the default. Also the default for `attachedBackends`. */
-  readonly backends: readonly GlanceBackendResource[];
-  /**
-   * A ConfigMap that an earlier Glance has made.
-   * @default one is rendered
-   */
-  readonly configMapName?: string;
-  /**
-   * A Secret of your own with `backends.conf`.
-   * @default one is rendered from `sources`
-   */
-  readonly backendsSecretName?: string;
-  /**
-   * A Secret of your own with the Keystone password, each `$` written `\$`.
-   * @default it is read from `sources`
-   */
-  readonly servicePassword?: SecretValue;
-  /** @default 'cluster.local' */
-  readonly clusterDomain?: string;
-  /**
-   * Set by the operator, which replaces Jobs and holds back the Deployment by itself. Jobs then
-   * have plain names, and the Deployment does not depend on db-sync.
-   * @default false
-   */
-  readonly operated?: boolean;
-  /**
-   * Set by the operator while the API's pods are on another connection. Migrations then read the
-   * URL from a Secret of their own.
-   * @default false
-   */
-  readonly connectionIsChanging?: boolean;
-}
+import { checkServable } from './stores/index.js';
+import { jobFeatures, type JobProps } from './workload.js';
 
 /**
  * A whole image service, with every child that it has once it is installed.
+ * @throws AdmissionError for a prop that is missing or invalid.
  * @throws InputError for the first input that is absent or cannot be rendered.
  */
 export class Glance extends GlanceFoundation {
+  /** What pods take the Keystone password from. Absent with an application credential. */
+  readonly servicePassword?: SecretValue;
   /** Present if `operated`, or for a password that needs escaping. */
   readonly servicePasswordSecret?: k8s.KubeSecret;
   /** Absent if `backendsSecretName` was given. */
   readonly backendsSecret?: BackendsSecret;
   /** Absent if `configMapName` was given. */
   readonly config?: GlanceConfig;
+  /** Every feature of the API. Those that the library exports have a property each, below. */
+  readonly features: readonly ApiFeature[];
+  readonly scratchVolumes: ScratchVolumes;
+  readonly importFilter: ImportFilter;
+  readonly importPlugins: ImportPlugins;
+  /** Present with `spec.imageCache`. */
+  readonly imageCache?: ImageCache;
+  /** Present with `spec.metrics`. */
+  readonly requestMetrics?: RequestMetrics;
+  /** Present with `spec.caBundleSecretRef`. */
+  readonly privateCa?: PrivateCa;
   /** The claims that stores of type `File` ask for. */
   readonly claims: readonly ApiObject[];
   /** Present with `connectionIsChanging`. */
@@ -107,11 +93,14 @@ export class Glance extends GlanceFoundation {
   /** Each option of ours that `extraConfig` overrides, as `[section] key`, sorted. */
   readonly overriddenKeys: readonly string[];
 
-  readonly #job: WorkloadProps;
+  readonly #job: JobProps & ResourceProps;
   readonly #operated: boolean;
 
-  constructor(scope: Construct, id: string, props: GlanceProps) {
-    const { resource, backends, sources = {} } = props;
+  constructor(scope: Construct, id: string, given: GlanceProps) {
+    const subject = subjectOf(new.target, scope, id);
+    checkProps(subject, backendsProps, given);
+    const props = { ...given, resource: withFeatures(subject, given.resource, given.features) };
+    const { resource, backends, features, sources = {} } = props;
     const hashKey = hashKeyOf(props);
     super(scope, id, { ...props, attachedBackends: props.attachedBackends ?? backends, hashKey });
     this.#operated = props.operated ?? false;
@@ -119,13 +108,23 @@ export class Glance extends GlanceFoundation {
     const inputs = { resource, backends, sources, hashKey, mariaDb: props.mariaDb };
 
     const { servicePassword, secret } = this.#addServicePassword(props, inputs);
+    this.servicePassword = servicePassword;
     this.servicePasswordSecret = secret;
     const backendsSecret = props.backendsSecretName
       ? { name: props.backendsSecretName }
       : (this.backendsSecret = new BackendsSecret(this, 'Backends', inputs));
     const config = props.configMapName
-      ? { name: props.configMapName, features: featuresOf(this, resource.spec), backends }
-      : (this.config = new GlanceConfig(this, 'Config', inputs));
+      ? { name: props.configMapName, features: featuresOf(this, resource.spec, features), backends }
+      : (this.config = new GlanceConfig(this, 'Config', { ...inputs, features }));
+    this.features = config.features;
+    const feature = (field: ApiFeature['field']): unknown =>
+      config.features.find((each) => each.field === field);
+    this.scratchVolumes = feature('staging') as ScratchVolumes;
+    this.importFilter = feature('importFiltering') as ImportFilter;
+    this.importPlugins = feature('importPlugins') as ImportPlugins;
+    this.imageCache = feature('imageCache') as ImageCache | undefined;
+    this.requestMetrics = feature('metrics') as RequestMetrics | undefined;
+    this.privateCa = feature('caBundleSecretRef') as PrivateCa | undefined;
     checkUnlessOperated({ ...props, hashKey });
     this.claims = addClaims(this, resource, backends);
     const workload = { resource, config, connection: this.connection };
@@ -243,10 +242,6 @@ export class Glance extends GlanceFoundation {
   }
 }
 
-function readsPassword({ servicePassword, resource }: GlanceProps): boolean {
-  return !servicePassword && resource.spec.serviceUser.secretRef !== undefined;
-}
-
 /** The operator makes these checks itself, and holds only the backend that fails one. */
 function checkUnlessOperated({ operated, resource, backends, hashKey }: GlanceProps): void {
   if (operated) return;
@@ -257,24 +252,6 @@ function checkUnlessOperated({ operated, resource, backends, hashKey }: GlancePr
   }
   for (const backend of backends) checkServable(resource, backend);
   checkExposure(resource, backends);
-}
-
-/**
- * Unless one is given, derives a hash key from all the credentials together. Guessing it takes all
- * of them at once, among them the keys that an S3 server or Ceph issues at random. Without the
- * stores' credentials there is no key, and no password is hashed.
- */
-function hashKeyOf(props: GlanceProps): string | undefined {
-  if (props.hashKey !== undefined || props.backendsSecretName) return props.hashKey;
-  const inputs = { ...props, sources: props.sources ?? {} };
-  return deriveHashKey(qualifiedName(props.resource), [
-    props.connection ? '' : connectionUrl(inputs),
-    readsPassword(props) ? readServicePassword(props.resource, inputs.sources) : '',
-    ...Object.values(renderStores(props.backends, inputs.sources)),
-    ...featureInputs(props.resource.spec)
-      .filter(({ kind }) => kind === 'Secret')
-      .map((input) => readIfPresent(input, inputs.sources)),
-  ]);
 }
 
 function caBundleHashOf(

@@ -1,5 +1,5 @@
 export { GlanceApi } from './api.js';
-export type { GlanceApiProps } from './api-pod.js';
+export type { GlanceApiProps } from './api-props.js';
 export {
   BackendsSecret,
   GlanceConfig,
@@ -26,14 +26,20 @@ export {
   type GlanceBackendInput,
   type GlanceInput,
 } from './define.js';
-export { ImageCache, type ImageCacheProps } from './features/image-cache.js';
+export type { AttachOptions } from './features/attach.js';
+export {
+  ImageCache,
+  type ImageCacheAttachOptions,
+  type ImageCacheProps,
+} from './features/image-cache.js';
 export { ImportFilter, type ImportFilterProps } from './features/import-filter.js';
 export { ImportPlugins, type ImportPluginsProps } from './features/import-plugins.js';
 export { PrivateCa, type PrivateCaProps } from './features/private-ca.js';
 export { RequestMetrics, type RequestMetricsProps } from './features/request-metrics.js';
 export { ScratchVolumes, type ScratchVolumesProps } from './features/scratch-volumes.js';
 export { GlanceFoundation } from './foundation.js';
-export { Glance, type GlanceProps } from './glance.js';
+export { Glance } from './glance.js';
+export type { GlanceProps } from './glance-props.js';
 export { GlanceIngress } from './ingress.js';
 export {
   annotations,

@@ -1,9 +1,11 @@
 import type { Construct } from 'constructs';
 import { kinds } from '../../crds/kinds.js';
+import { checkProps, subjectOf } from '../props.js';
 import { ingressSpec } from '../routes.js';
 import { Unstructured } from '../unstructured.js';
 import { STALL_SECONDS } from './launch.js';
 import { API_PORT } from './names.js';
+import { resourceProps } from './props.js';
 import { metadataOf, type ResourceProps } from './resource.js';
 
 const NGINX = 'nginx.ingress.kubernetes.io';
@@ -18,7 +20,9 @@ const STREAMING = {
 
 /** The Ingress that `spec.ingress` asks for. */
 export class GlanceIngress extends Unstructured {
-  constructor(scope: Construct, id: string, { resource }: ResourceProps) {
+  constructor(scope: Construct, id: string, props: ResourceProps) {
+    checkProps(subjectOf(new.target, scope, id), resourceProps, props);
+    const { resource } = props;
     const { ingress, tls: podTls } = resource.spec;
     if (!ingress) throw new Error('a GlanceIngress needs spec.ingress');
     const { hostname: host, ingressClassName, tls } = ingress;

@@ -7,7 +7,6 @@ import {
   launchMode,
   UWSGI_DEFAULTS,
   type ApiServerSpec,
-  type GlanceSpec,
 } from '../../crds/glance/index.js';
 import { environmentName } from '../config/oslo.js';
 import { shell } from '../pod.js';
@@ -18,6 +17,9 @@ import { HTTPS_FILES } from './features/api-tls.js';
 import { API_PORT } from './names.js';
 import { LOAD_PATCHES } from './patches.js';
 import { paths } from './paths.js';
+import type { ApiResource } from './resource.js';
+
+type ApiSpec = ApiResource['spec'];
 
 /** uWSGI refuses a chunk of exactly its limit, and clients send up to 64 MiB. */
 const CHUNK_LIMIT = 65 * 1024 * 1024;
@@ -48,8 +50,13 @@ const FEW_ARENAS = { name: 'MALLOC_ARENA_MAX', value: '2' };
  * The server's command line, behind a short script: only the pod knows whether it has an IPv6
  * address, and listening on `::` fails where the kernel has no IPv6.
  * @param beforeStart Further commands for that script.
+ * @param hasBackendsFile Whether `backends.conf` is mounted. Glance refuses a folder that is missing.
  */
-export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Launch {
+export function launchOf(
+  spec: ApiSpec,
+  beforeStart: readonly string[],
+  hasBackendsFile = true,
+): Launch {
   const start = (...lines: string[]): string[] => [
     ...shell([...beforeStart, RESET_DRAIN, LOAD_PATCHES, ...lines].join('\n')),
     'start',
@@ -59,7 +66,8 @@ export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Laun
     return {
       command: [
         ...start(`case "$POD_IPS" in *:*) export ${bindHost}=:: ;; esac`, 'exec "$@"'),
-        ...['glance-api', '--config-dir', paths.config, '--config-dir', paths.backends],
+        ...['glance-api', '--config-dir', paths.config],
+        ...(hasBackendsFile ? ['--config-dir', paths.backends] : []),
       ],
       // Eventlet cannot ask a client to close its connection, so a kept-alive one would keep a
       // stopping pod waiting until it is killed.
@@ -94,18 +102,18 @@ export function launchOf(spec: GlanceSpec, beforeStart: readonly string[]): Laun
  * Sets an option through the environment. That would override `extraConfig`, so the variable is
  * left out if the user has set the option there.
  */
-function optionDefault(spec: GlanceSpec, section: string, key: string, value: string): EnvVar[] {
+function optionDefault(spec: ApiSpec, section: string, key: string, value: string): EnvVar[] {
   return spec.extraConfig?.[section]?.[key] ? [] : [{ name: environmentName(section, key), value }];
 }
 
 /** `[DEFAULT] workers`, which only the eventlet server reads. */
-export function configuredWorkers(spec: GlanceSpec): number | undefined {
+export function configuredWorkers(spec: ApiSpec): number | undefined {
   const eventlet = launchMode(spec) === 'eventlet';
   return spec.apiServer?.workers ?? (eventlet ? DEFAULT_EVENTLET_WORKERS : undefined);
 }
 
 /** The processes in one pod that serve requests. */
-export function workerCount(spec: GlanceSpec): number {
+export function workerCount(spec: ApiSpec): number {
   const { apiServer, extraConfig } = spec;
   if (launchMode(spec) === 'uwsgi') {
     return (apiServer?.uwsgi ?? UWSGI_DEFAULTS).processes;

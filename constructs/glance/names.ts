@@ -3,6 +3,7 @@ import { shortHash } from '../config/hash.js';
 
 export const API_PORT = 9292;
 export const API_CONTAINER = 'glance-api';
+export const CACHE_CONTAINER = 'cache-maintenance';
 
 /** The steps that change the schema, each a Job. The last three make up a release upgrade. */
 export type MigrationStep = 'db-sync' | 'db-expand' | 'db-migrate' | 'db-contract';

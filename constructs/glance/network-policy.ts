@@ -10,12 +10,14 @@ import { memcachedServers, portOfUrl } from '../config/endpoints.js';
 import type { Sources } from '../config/sources.js';
 import { API_METRICS_PORT } from '../install/names.js';
 import { unlessEmpty } from '../pod.js';
+import { checkProps, subjectOf } from '../props.js';
 import { Unstructured } from '../unstructured.js';
 import { type Manifest, userFragment } from '../workloads.js';
 import { databaseAddress } from './database.js';
 import { brokerPorts } from './features/notifications.js';
 import { stagesImports } from './features/staged-imports.js';
 import { API_PORT, componentLabels } from './names.js';
+import { backendsProps } from './props.js';
 import { metadataOf, namespaceOf, type ResourceProps } from './resource.js';
 import { storePorts } from './stores/index.js';
 import { singlePorts, type PortRange } from './stores/store-type.js';
@@ -41,6 +43,7 @@ export interface GlanceNetworkPolicyProps extends ResourceProps {
 /** The NetworkPolicy that `spec.networkPolicy` asks for, over the API's and the Jobs' pods. */
 export class GlanceNetworkPolicy extends Unstructured {
   constructor(scope: Construct, id: string, props: GlanceNetworkPolicyProps) {
+    checkProps(subjectOf(new.target, scope, id), backendsProps, props);
     const { resource } = props;
     const { networkPolicy, gateway } = resource.spec;
     // A rule without peers would admit everyone.

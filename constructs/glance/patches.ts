@@ -4,10 +4,10 @@
  */
 // eslint-disable-next-line no-restricted-imports -- The file is part of this package, not an input.
 import { readFileSync } from 'node:fs';
-import type { GlanceResource } from '../../crds/glance/index.js';
 import { shell } from '../pod.js';
 import type { EnvVar } from '../workloads.js';
 import { paths } from './paths.js';
+import type { PodResource } from './resource.js';
 
 /** Python imports a module of this name by itself, before any program starts. */
 const FILE = 'sitecustomize.py';
@@ -39,7 +39,7 @@ export const POD_UID: EnvVar = {
 export const REQUIRE_TLS_VARIABLE = 'GLANCE_OPERATOR_DATABASE_TLS';
 
 /** Tells the patches to refuse a database server that offers no TLS, if the mode asks for that. */
-export function databaseTlsEnv(resource: GlanceResource): EnvVar[] {
+export function databaseTlsEnv(resource: PodResource): EnvVar[] {
   return requiresTls(resource) ? [{ name: REQUIRE_TLS_VARIABLE, value: 'required' }] : [];
 }
 
@@ -48,7 +48,7 @@ export function databaseTlsEnv(resource: GlanceResource): EnvVar[] {
  * enforce database TLS.
  */
 export function jobCommand(
-  resource: GlanceResource,
+  resource: PodResource,
   command: readonly string[],
   beforeStart: readonly string[] = [],
 ): readonly string[] {
@@ -57,7 +57,7 @@ export function jobCommand(
   return [...shell([...lines, 'exec "$@"'].join('\n')), 'start', ...command];
 }
 
-function requiresTls({ spec }: GlanceResource): boolean {
-  const mode = spec.database.tls?.mode ?? 'disabled';
+function requiresTls({ spec }: PodResource): boolean {
+  const mode = spec.database?.tls?.mode ?? 'disabled';
   return mode !== 'disabled' && mode !== 'prefer';
 }

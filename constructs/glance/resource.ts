@@ -11,6 +11,17 @@ export interface ResourceProps {
   readonly resource: GlanceResource;
 }
 
+/** The part of a Glance that any of its pods is built from. */
+export interface PodResource {
+  readonly metadata: ObjectMeta;
+  readonly spec: Pick<GlanceSpec, 'image' | 'deployment'> & Partial<GlanceSpec>;
+}
+
+/** The part of a Glance that its API is built from. */
+export interface ApiResource extends PodResource {
+  readonly spec: PodResource['spec'] & Pick<GlanceSpec, 'openStackRelease'>;
+}
+
 export function namespaceOf({ metadata }: GlanceResource): string {
   return metadata.namespace ?? 'default';
 }
@@ -21,13 +32,13 @@ export function qualifiedName(resource: GlanceResource): string {
 }
 
 /** A child's metadata. By default it has the Glance's name and the common labels. */
-export function metadataOf(resource: GlanceResource, metadata?: Partial<Metadata>): Metadata {
-  const { name } = resource.metadata;
-  return { name, namespace: namespaceOf(resource), labels: commonLabels(name), ...metadata };
+export function metadataOf(resource: PodResource, metadata?: Partial<Metadata>): Metadata {
+  const { name, namespace } = resource.metadata;
+  return { name, namespace, labels: commonLabels(name), ...metadata };
 }
 
 /** The fewest and the most API pods that may be asked for. */
-export function replicaRange({ spec }: GlanceResource): { min: number; max: number } {
+export function replicaRange({ spec }: PodResource): { min: number; max: number } {
   const { replicas } = spec.deployment;
   return {
     min: spec.autoscaling?.minReplicas ?? replicas,

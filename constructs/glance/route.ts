@@ -2,14 +2,18 @@ import type { Construct } from 'constructs';
 import { DEFAULT_GATEWAY_PATH, DEFAULT_REQUEST_TIMEOUT } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import { unlessEmpty } from '../pod.js';
+import { checkProps, subjectOf } from '../props.js';
 import { gatewayRef, httpRouteSpec, serviceRef } from '../routes.js';
 import { Unstructured } from '../unstructured.js';
 import { API_PORT } from './names.js';
+import { resourceProps } from './props.js';
 import { metadataOf, type ResourceProps } from './resource.js';
 
 /** The HTTPRoute that `spec.gateway` asks for. */
 export class GlanceRoute extends Unstructured {
-  constructor(scope: Construct, id: string, { resource }: ResourceProps) {
+  constructor(scope: Construct, id: string, props: ResourceProps) {
+    checkProps(subjectOf(new.target, scope, id), resourceProps, props);
+    const { resource } = props;
     const { gateway } = resource.spec;
     if (!gateway) throw new Error('a GlanceRoute needs spec.gateway');
     const { parentRef, hostname, path = DEFAULT_GATEWAY_PATH } = gateway;

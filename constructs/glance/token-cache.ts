@@ -1,10 +1,10 @@
-import type { GlanceResource } from '../../crds/glance/index.js';
 import { environmentName } from '../config/oslo.js';
 import { layer } from '../config/sections.js';
 import { fromSecret } from '../pod.js';
 import { pluginSections } from './api-conf.js';
 import type { SecretValue } from './credentials.js';
 import type { ApiFeature } from './features/feature.js';
+import type { PodResource } from './resource.js';
 
 const SECTION = 'keystone_authtoken';
 const STRATEGY = environmentName(SECTION, 'memcache_security_strategy');
@@ -19,7 +19,7 @@ export ${KEY}`;
  *
  * The environment overrides config files, so an option that the user has set is left out here.
  */
-export function tokenCacheEncryption(resource: GlanceResource, key?: SecretValue): ApiFeature {
+export function tokenCacheEncryption(resource: PodResource, key?: SecretValue): ApiFeature {
   const { cache, extraConfig, secretConfig } = resource.spec;
   const own = {
     ...layer(pluginSections(resource), extraConfig)[SECTION],

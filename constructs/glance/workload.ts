@@ -2,32 +2,74 @@
  * What the constructs that connect to Glance's database have in common: their props, and the pod
  * that runs `glance-manage`. The migrations and the purge use that pod.
  */
+import type { Construct } from 'constructs';
+import * as z from 'zod';
+import type { GlanceSpecInput } from '../../crds/glance/index.js';
+import type { jobFields } from '../../crds/glance/parts.js';
 import { environmentName } from '../config/oslo.js';
 import { fromSecret, jobResources, type PodProps } from '../pod.js';
+import { checkProps } from '../props.js';
 import type { EnvVar, PodTemplate } from '../workloads.js';
 import type { SecretValue } from './credentials.js';
 import { databaseTlsVolumes } from './database.js';
 import { contributionsOf } from './features/contributions.js';
 import type { ApiFeature } from './features/feature.js';
+import { podExtrasOf } from './features/pod-extras.js';
 import type { Component } from './names.js';
 import { databaseTlsEnv, jobCommand } from './patches.js';
 import { paths } from './paths.js';
 import { configVolume, glancePodTemplate } from './pod.js';
-import type { ResourceProps } from './resource.js';
+import { named, secretValue } from './props.js';
+import type { PodResource } from './resource.js';
+import { type ConfigRef, partialResource, type WorkloadProps } from './standalone.js';
 
 /** `glance-manage` with its config, as arguments. */
 export const MANAGE = ['glance-manage', '--config-dir', paths.config] as const;
 
-export interface WorkloadProps extends ResourceProps {
-  /** A `GlanceConfig`, or the name of a ConfigMap that one has made. */
-  readonly config: { readonly name: string; readonly features?: readonly ApiFeature[] };
-  /** A `DatabaseConnection`, or a Secret of your own with an SQLAlchemy URL. */
-  readonly connection: SecretValue;
+export interface JobProps extends WorkloadProps {
   /**
-   * Pod annotations that change with the Secrets and ConfigMaps that the features read.
-   * @default pods keep the old values until they restart
+   * A `GlanceConfig`, or any ConfigMap with `glance-api.conf`. A `resource` requires it.
+   * @default none, since `glance-manage` needs only the database's URL
    */
-  readonly inputAnnotations?: Readonly<Record<string, string>>;
+  readonly config?: ConfigRef;
+  /**
+   * The labels, annotations and resources of the Job's pods.
+   * @default as for a Glance's `spec.jobs`
+   */
+  readonly jobs?: GlanceSpecInput['jobs'];
+}
+
+/** The props of a Job once they have been checked. */
+export interface ManageProps extends Pick<JobProps, 'config' | 'connection' | 'inputAnnotations'> {
+  readonly resource: PodResource;
+  /** @default those of `config` */
+  readonly features?: readonly ApiFeature[];
+}
+
+const references = z.object({ connection: secretValue, config: named.optional() });
+const configProps = z.object({ config: named });
+
+/** @throws AdmissionError for a prop that is missing, invalid or in conflict with another. */
+export function checkJobReferences(subject: string, props: JobProps): void {
+  checkProps(subject, references, props);
+  if (props.resource) checkProps(subject, configProps, props);
+}
+
+/** Checks the props of a Job that has no whole Glance. `schema` lists those that are plain data. */
+export function standaloneJob<Fields extends z.output<typeof jobFields>>(
+  subject: string,
+  job: Construct,
+  schema: z.ZodType<Fields>,
+  { config, connection, inputAnnotations, ...fields }: JobProps,
+): ManageProps & { resource: { spec: Omit<Fields, 'metadata'> } } {
+  const resource = partialResource(subject, job, schema, fields);
+  const extras = podExtrasOf(job, resource.spec.deployment);
+  return { resource, config, connection, inputAnnotations, features: extras ? [extras] : [] };
+}
+
+/** Returns `glance-manage` as arguments, with the config folder if the pod has one. */
+export function manageCommand({ config }: ManageProps): readonly string[] {
+  return config ? MANAGE : [MANAGE[0]];
 }
 
 export function connectionEnv({ name, key }: SecretValue): EnvVar {
@@ -46,9 +88,9 @@ interface ManagePodProps extends Pick<PodProps, 'annotations'> {
 }
 
 /** The template of a pod that runs `glance-manage` against the database. */
-export function managePodTemplate(props: WorkloadProps, pod: ManagePodProps): PodTemplate {
+export function managePodTemplate(props: ManageProps, pod: ManagePodProps): PodTemplate {
   const { resource, config, connection } = props;
-  const features = jobFeatures(config.features);
+  const features = jobFeatures(props.features ?? config?.features);
   const added = contributionsOf(features);
   return glancePodTemplate(resource, {
     component: pod.component,
@@ -64,7 +106,11 @@ export function managePodTemplate(props: WorkloadProps, pod: ManagePodProps): Po
           ...added.env,
           ...(pod.env ?? []),
         ],
-        volumes: [configVolume(config.name), ...databaseTlsVolumes(resource), ...added.volumes],
+        volumes: [
+          ...(config ? [configVolume(config.name)] : []),
+          ...databaseTlsVolumes(resource),
+          ...added.volumes,
+        ],
         resources: jobResources(resource.spec.jobs),
       },
     ],

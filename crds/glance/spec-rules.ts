@@ -17,7 +17,7 @@ const immutableTarget = transition<GlanceSpec>({
   holds: (self, oldSelf) => self.targetClusterRef?.name === oldSelf.targetClusterRef?.name,
 });
 
-const harakiriWithinDrain: Rule<GlanceSpec> = {
+export const harakiriWithinDrain: Rule<Pick<GlanceSpec, 'apiServer' | 'deployment'>> = {
   reads: [
     ['apiServer'],
     ['deployment', 'terminationGracePeriodSeconds'],
@@ -49,7 +49,7 @@ const unusedServerSetting: Rule<GlanceSpec> = {
   },
 };
 
-const maxReplicasCoversReplicas: Rule<GlanceSpec> = {
+export const maxReplicasCoversReplicas: Rule<Pick<GlanceSpec, 'autoscaling' | 'deployment'>> = {
   reads: [['autoscaling'], ['deployment', 'replicas']],
   *check({ autoscaling, deployment: { replicas } }) {
     if (
@@ -65,7 +65,7 @@ const maxReplicasCoversReplicas: Rule<GlanceSpec> = {
   },
 };
 
-const boundedDecompression: Rule<GlanceSpec> = {
+export const boundedDecompression: Rule<Pick<GlanceSpec, 'importPlugins' | 'staging'>> = {
   reads: [['importPlugins', 'decompression'], ['staging']],
   *check({ importPlugins, staging }) {
     if (importPlugins?.decompression && staging?.sizeLimit === undefined && !staging?.unbounded) {
@@ -107,7 +107,7 @@ const shorterRetention: Rule<GlanceSpec> = {
   },
 };
 
-export const specRules = [
+export const specRules: Rule<GlanceSpec>[] = [
   immutableTarget,
   harakiriWithinDrain,
   unusedServerSetting,

@@ -49,7 +49,7 @@ const config = new GlanceConfig(chart, 'config', {
   features: [cache],
 });
 
-const workload = { resource, config, connection: { name: 'edge-db', key: 'url' } };
+const workload = { config, connection: { name: 'edge-db', key: 'url' } };
 
 new DbMigration(chart, 'db-sync', workload);
 new GlanceApi(chart, 'api', { ...workload, backendsSecret: { name: 'edge-backends' } });

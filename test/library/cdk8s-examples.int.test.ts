@@ -73,3 +73,14 @@ test('a cache and a purge are added to an API as single constructs', async () =>
   expect(pod.volumes).toContainEqual({ name: 'image-cache', emptyDir: { sizeLimit: '50Gi' } });
   expect((await kube.get(kinds.CronJob, 'edge-db-purge')).spec.schedule).toBe('@hourly');
 });
+
+test("features and a purge are added to a Deployment of the user's own", async () => {
+  const kube = await freshNamespace();
+  await kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'glance-etc' } });
+  await deploy(kube, { app: ['--app', 'node dist/examples/pieces/own-workload.js'] });
+
+  const pod = await rolledOut(kube, 'glance');
+  expect(pod.containers.map(({ name }) => name)).toEqual(['main', 'cache-maintenance']);
+  expect(pod.volumes).toContainEqual({ name: 'image-cache', emptyDir: { sizeLimit: '50Gi' } });
+  expect((await kube.get(kinds.CronJob, 'glance-db-purge')).spec.suspend).toBe(false);
+});

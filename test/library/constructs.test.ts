@@ -82,3 +82,47 @@ test("a purge's settings override the spec's, whatever else its props hold", () 
   });
   expect(cronJob.toJson().spec).toMatchObject({ schedule: '@weekly', suspend: false });
 });
+
+test('a config uses the feature that it is given, and builds no other', () => {
+  class SmallSidecar extends ImageCache {
+    sidecar(config) {
+      return { ...super.sidecar(config), resources: { limits: { memory: '99Mi' } } };
+    }
+  }
+  const cache = new SmallSidecar(Testing.chart(), 'cache');
+  const { glance, pods } = render(
+    { imageCache: { sizeLimit: '1Gi' } },
+    { props: { features: [cache] } },
+  );
+  expect(glance.imageCache).toBe(cache);
+  expect(glance.config.features).toContain(cache);
+  expect(glance.node.findAll().filter((each) => each instanceof ImageCache)).toEqual([]);
+  expect(pods.api.spec.containers[1].resources).toEqual({ limits: { memory: '99Mi' } });
+});
+
+test('two features of one kind are refused, by their paths', () => {
+  expect(() => configWith((c) => [new ImageCache(c, 'a'), new ImageCache(c, 'b')])).toThrow(
+    'features[1]: test/a and test/b both stand for spec.imageCache',
+  );
+});
+
+test('a Glance exposes the instances that it is made of', () => {
+  const { glance } = render({ imageCache: {}, metrics: {}, caBundleSecretRef: { name: 'ca' } });
+  const classes = {
+    scratchVolumes: 'ScratchVolumes',
+    importFilter: 'ImportFilter',
+    importPlugins: 'ImportPlugins',
+    imageCache: 'ImageCache',
+    requestMetrics: 'RequestMetrics',
+    privateCa: 'PrivateCa',
+    servicePassword: 'ServicePassword',
+    connection: 'DatabaseConnection',
+    api: 'GlanceApi',
+    dbPurge: 'DbPurge',
+  };
+  for (const [property, name] of Object.entries(classes)) {
+    expect(glance[property].constructor.name).toBe(name);
+    expect(glance.node.findAll()).toContain(glance[property]);
+  }
+  expect(render().glance.imageCache).toBeUndefined();
+});

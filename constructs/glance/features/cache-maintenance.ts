@@ -9,7 +9,12 @@ const POLL_SECONDS = 30;
  * The three folders that `du` skips belong to the cleaner, which empties them only after a day.
  * If they counted, the pruner would run at every poll until then.
  */
-export function maintenanceScript(highWaterKiB: bigint, intervalMillis: number): string {
+export function maintenanceScript(
+  highWaterKiB: bigint,
+  intervalMillis: number,
+  configDir?: string,
+): string {
+  const args = configDir ? ` --config-dir ${configDir}` : '';
   return `trap 'exit 0' TERM
 log() { echo "glance-cache-maintenance $*" >&2; }
 dir=${paths.imageCache}
@@ -28,8 +33,8 @@ while true; do
   fi
   waited=0
   passed=true
-  glance-cache-pruner --config-dir ${paths.config} || passed=false
-  glance-cache-cleaner --config-dir ${paths.config} || passed=false
+  glance-cache-pruner${args} || passed=false
+  glance-cache-cleaner${args} || passed=false
   if ! $passed; then
     failures=$((failures + 1))
     log "failed: $failures consecutive, cache at $used KiB of $high"

@@ -1,8 +1,8 @@
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { IMPORT_FILTER_DEFAULTS } from '../../../crds/glance/index.js';
 import { boundedList, literalSections } from '../../config/oslo.js';
 import type { Sections } from '../../config/sections.js';
-import type { ApiFeature } from './feature.js';
+import { Feature } from './base.js';
 
 /** Glance reads a deny-list only while its allow-list is empty. `[]` opts out of a default. */
 export interface ImportFilterProps {
@@ -29,16 +29,11 @@ export interface ImportFilterProps {
 }
 
 /** The URLs that a `web-download` import may fetch. */
-export class ImportFilter extends Construct implements ApiFeature {
-  readonly field = 'importFiltering';
+export class ImportFilter extends Feature<ImportFilterProps> {
   readonly config: Sections;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    readonly props: ImportFilterProps = {},
-  ) {
-    super(scope, id);
+  constructor(scope: Construct, id: string, props: ImportFilterProps = {}) {
+    super(scope, id, 'importFiltering', props);
     const { allowedSchemes, allowedPorts } = IMPORT_FILTER_DEFAULTS;
     // Empty lists are written too: an absent option would mean Glance's permissive default.
     this.config = literalSections({

@@ -1,8 +1,8 @@
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { IMPORT_PLUGIN_DEFAULTS } from '../../../crds/glance/index.js';
 import { boundedList, literalSections } from '../../config/oslo.js';
 import { sortedEntries, type Sections } from '../../config/sections.js';
-import type { ApiFeature } from './feature.js';
+import { AttachableFeature } from './base.js';
 
 /** A plugin runs when its block is present, even if empty. */
 export interface ImportPluginsProps {
@@ -25,17 +25,12 @@ export interface ImportPluginsProps {
 }
 
 /** The steps that an imported image goes through before it is stored. */
-export class ImportPlugins extends Construct implements ApiFeature {
-  readonly field = 'importPlugins';
+export class ImportPlugins extends AttachableFeature<ImportPluginsProps> {
   readonly config: Sections;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    readonly props: ImportPluginsProps = {},
-  ) {
-    super(scope, id);
-    const { decompression, conversion, injectMetadata } = props;
+  constructor(scope: Construct, id: string, props: ImportPluginsProps = {}) {
+    super(scope, id, 'importPlugins', props);
+    const { decompression, conversion, injectMetadata } = this.props;
     const { outputFormat, ignoreUserRoles } = IMPORT_PLUGIN_DEFAULTS;
     // Glance runs them in this order. Conversion must see the image, not its archive.
     const plugins = [

@@ -10,7 +10,7 @@ import { ImportFilter } from './import-filter.js';
 import { ImportPlugins } from './import-plugins.js';
 import { inputsOf } from './inputs.js';
 import { Notifications } from './notifications.js';
-import { PodExtras } from './pod-extras.js';
+import { podExtrasOf } from './pod-extras.js';
 import { PrivateCa } from './private-ca.js';
 import { PropertyProtections } from './property-protections.js';
 import { RequestMetrics } from './request-metrics.js';
@@ -19,15 +19,17 @@ import { SecretConfig } from './secret-config.js';
 import { StagedImports, stagesImports } from './staged-imports.js';
 import { UnifiedLimits } from './unified-limits.js';
 
-/** The features that `spec` asks for. The first three are part of every Glance. */
-export function featuresOf(scope: Construct, spec: GlanceSpec): ApiFeature[] {
+/**
+ * The features that `spec` asks for. The first three are part of every Glance.
+ * @param given Features that exist already, and that `spec` has in their fields.
+ */
+export function featuresOf(
+  scope: Construct,
+  spec: GlanceSpec,
+  given: readonly ApiFeature[] = [],
+): ApiFeature[] {
   return [
-    new ScratchVolumes(scope, 'ScratchVolumes', spec.staging),
-    new ImportFilter(scope, 'ImportFilter', spec.importFiltering),
-    new ImportPlugins(scope, 'ImportPlugins', spec.importPlugins),
-    spec.imageCache && new ImageCache(scope, 'ImageCache', spec.imageCache),
-    spec.metrics && new RequestMetrics(scope, 'RequestMetrics', spec.metrics),
-    spec.caBundleSecretRef && new PrivateCa(scope, 'PrivateCa', spec.caBundleSecretRef),
+    ...exportedFeatures(scope, spec, given),
     spec.tls && new ApiTls(scope, 'ApiTls', spec.tls),
     spec.serviceUser.applicationCredentialSecretRef &&
       new ApplicationCredential(scope, 'ApplicationCredential', spec.serviceUser),
@@ -40,14 +42,30 @@ export function featuresOf(scope: Construct, spec: GlanceSpec): ApiFeature[] {
   ].filter((feature) => feature !== undefined);
 }
 
+function exportedFeatures(
+  scope: Construct,
+  spec: GlanceSpec,
+  given: readonly ApiFeature[],
+): (ApiFeature | undefined)[] {
+  const own = (field: keyof GlanceSpec) => given.find((feature) => feature.field === field);
+  return [
+    own('staging') ?? new ScratchVolumes(scope, 'ScratchVolumes', spec.staging),
+    own('importFiltering') ?? new ImportFilter(scope, 'ImportFilter', spec.importFiltering),
+    own('importPlugins') ?? new ImportPlugins(scope, 'ImportPlugins', spec.importPlugins),
+    own('imageCache') ?? (spec.imageCache && new ImageCache(scope, 'ImageCache', spec.imageCache)),
+    own('metrics') ?? (spec.metrics && new RequestMetrics(scope, 'RequestMetrics', spec.metrics)),
+    own('caBundleSecretRef') ??
+      (spec.caBundleSecretRef && new PrivateCa(scope, 'PrivateCa', spec.caBundleSecretRef)),
+  ];
+}
+
 /** These come last, so that an option from a user's Secret wins over a feature's. */
 function userAdditions(scope: Construct, spec: GlanceSpec): (ApiFeature | undefined)[] {
   const { secretConfig, extraFiles, deployment } = spec;
-  const { volumes, initContainers, sidecars } = deployment;
   return [
     secretConfig && new SecretConfig(scope, 'SecretConfig', secretConfig),
     extraFiles?.length ? new ExtraFiles(scope, 'ExtraFiles', extraFiles) : undefined,
-    (volumes ?? initContainers ?? sidecars) && new PodExtras(scope, 'PodExtras', deployment),
+    podExtrasOf(scope, deployment),
   ];
 }
 

@@ -54,6 +54,12 @@ export class PodExtras extends Construct implements ApiFeature {
   }
 }
 
+/** Returns the feature if the pods have any volume or container of the user's. */
+export function podExtrasOf(scope: Construct, spec: PodExtrasSpec): PodExtras | undefined {
+  const { volumes, initContainers, sidecars } = spec;
+  return (volumes ?? initContainers ?? sidecars) && new PodExtras(scope, 'PodExtras', spec);
+}
+
 function withPodNames<T extends { readonly name: string }>(items: readonly T[]): T[] {
   return items.map((item) => ({ ...item, name: EXTRA_VOLUME_PREFIX + item.name }));
 }

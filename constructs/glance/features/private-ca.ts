@@ -1,8 +1,8 @@
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { DEFAULT_CA_BUNDLE_KEY } from '../../../crds/glance/index.js';
 import { type MountedVolume, unlessEmpty } from '../../pod.js';
 import { paths } from '../paths.js';
-import type { ApiFeature } from './feature.js';
+import { Feature } from './base.js';
 
 const FILE = 'ca.crt';
 const BUNDLE = `${paths.trust}/bundle.crt`;
@@ -22,8 +22,7 @@ export interface PrivateCaProps {
 }
 
 /** Certificate authorities to trust for Keystone, S3 and imports, beside the image's own. */
-export class PrivateCa extends Construct implements ApiFeature {
-  readonly field = 'caBundleSecretRef';
+export class PrivateCa extends Feature<PrivateCaProps> {
   readonly volumes: readonly MountedVolume[];
 
   /**
@@ -39,12 +38,8 @@ export class PrivateCa extends Construct implements ApiFeature {
   if [ -f "$file" ]; then cat "$file"; echo; fi
 done >${BUNDLE}`;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    readonly props: PrivateCaProps,
-  ) {
-    super(scope, id);
+  constructor(scope: Construct, id: string, props: PrivateCaProps) {
+    super(scope, id, 'caBundleSecretRef', props);
     const items = [{ key: unlessEmpty(props.key) ?? DEFAULT_CA_BUNDLE_KEY, path: FILE }];
     this.volumes = [
       {

@@ -16,7 +16,7 @@ import { InputError } from '../../config/input-error.js';
 import type { MountedVolume } from '../../pod.js';
 import { Unstructured } from '../../unstructured.js';
 import type { Manifest, PodSpec, PodTemplate } from '../../workloads.js';
-import { metadataOf, replicaRange } from '../resource.js';
+import { metadataOf, type PodResource, replicaRange } from '../resource.js';
 import type { StoreVolume } from './store-type.js';
 import { storesOf } from './types.js';
 
@@ -112,7 +112,7 @@ export function storeVolumes(backends: readonly GlanceBackendResource[]): Mounte
  */
 export function placedForClaims(
   template: PodTemplate,
-  resource: GlanceResource,
+  resource: PodResource,
   backends: readonly GlanceBackendResource[],
 ): PodTemplate {
   const claims = claimsOf(backends);
