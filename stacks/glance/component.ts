@@ -1,6 +1,7 @@
 import { yaml } from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
 import { App, Chart } from 'cdk8s';
+import * as z from 'zod';
 import { type Child, childrenOf } from '../../constructs/child.js';
 import {
   defineBackend,
@@ -10,15 +11,14 @@ import {
   type GlanceInput,
   type GlanceProps,
 } from '../../constructs/glance/index.js';
+import { hashKeyOf } from '../../constructs/glance/hash-key.js';
+import { checkProps } from '../../constructs/props.js';
 import { groupOf, kinds } from '../../crds/kinds.js';
 import { idOf, type KubeObject } from '../../crds/object.js';
+import { type ArgsOf, valuesOf } from '../components/inputs.js';
+import { updateSecretsInPlace } from '../components/mutable-secrets.js';
 
 type Strings = Readonly<Record<string, string>>;
-
-/** `T`, with an Output or a promise allowed at every depth. */
-type DeepInput<T> = pulumi.Input<
-  T extends object ? { readonly [Key in keyof T]: DeepInput<T[Key]> } : T
->;
 
 interface Values
   extends
@@ -41,7 +41,9 @@ interface Values
   };
 }
 
-export type GlanceArgs = { readonly [Key in keyof Values]: DeepInput<Values[Key]> };
+export type GlanceArgs = ArgsOf<Values>;
+
+const requiredArgs = z.object({ backends: z.array(z.unknown()) });
 
 /** A whole image service without the operator. Its pods start once db-sync has finished. */
 export class Glance extends pulumi.ComponentResource {
@@ -50,29 +52,43 @@ export class Glance extends pulumi.ComponentResource {
 
   constructor(name: string, args: GlanceArgs, options?: pulumi.ComponentResourceOptions) {
     super('glance-operator:index:Glance', name, {}, options);
-    const values = pulumi.output<unknown>(args) as pulumi.Output<Values>;
-    const rendered = values.apply(render);
+    const rendered = valuesOf<Values>(args).apply((values) => {
+      checkProps(`Glance "${name}"`, requiredArgs, values);
+      const { metadata, spec, backends, ...rest } = values;
+      const resource = defineGlance({ metadata, spec });
+      const props = { ...rest, resource, backends: backends.map(defineBackend) };
+      return this.#hashKey(name, props).apply((hashKey) => render({ ...props, hashKey }));
+    });
 
     // Which children exist depends on the values, and a group can take its members as an Output.
     const children = new yaml.v2.ConfigGroup(
       name,
       { objs: pulumi.secret(rendered.manifests) },
-      { parent: this },
+      { parent: this, transforms: updateSecretsInPlace(name, this) },
     );
     const endpoint = pulumi.all([rendered.endpoint, children.resources]).apply(([url]) => url);
     this.endpoint = pulumi.unsecret(endpoint);
     this.registerOutputs({ endpoint: this.endpoint });
   }
+
+  /**
+   * A derived key follows every password, and the name of the stores' Secret follows the key. So the
+   * first derived key is kept in the stack's state, and a new password leaves that Secret alone.
+   */
+  #hashKey(name: string, props: GlanceProps): pulumi.Output<string | undefined> {
+    const key = hashKeyOf(props);
+    if (key === undefined || props.hashKey !== undefined) return pulumi.output(key);
+    const { output } = new pulumi.Stash(
+      `${name}-hash-key`,
+      { input: pulumi.secret(key) },
+      { parent: this, ignoreChanges: ['input'] },
+    );
+    return output.apply((kept: string | undefined) => kept ?? key);
+  }
 }
 
-function render(values: Values): { manifests: KubeObject[]; endpoint: string } {
-  const { metadata, spec, backends, ...props } = values;
-  const resource = defineGlance({ metadata, spec });
-  const glance = new GlanceConstruct(new Chart(new App(), 'Chart'), 'Glance', {
-    ...props,
-    resource,
-    backends: backends.map(defineBackend),
-  });
+function render(props: GlanceProps): { manifests: KubeObject[]; endpoint: string } {
+  const glance = new GlanceConstruct(new Chart(new App(), 'Chart'), 'Glance', props);
   const children = childrenOf(glance);
   return {
     manifests: children.map((child) => withDependencies(child, children)),

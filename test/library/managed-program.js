@@ -1,7 +1,8 @@
-// A Pulumi program with a managed database, on a provider of its own.
+// A Pulumi program with the Glance that its config describes, on a provider of its own.
 import { Provider } from '@pulumi/kubernetes';
 import { Config } from '@pulumi/pulumi';
 import { Glance } from 'glance-operator/pulumi';
 
-const args = new Config().requireObject('args');
-new Glance('glance', args, { providers: [new Provider('own', { enableSecretMutable: true })] });
+const config = new Config();
+const [args, options = {}] = [config.requireObject('args'), config.getObject('provider')];
+new Glance('glance', args, { providers: [new Provider('own', options)] });

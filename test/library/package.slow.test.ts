@@ -71,12 +71,20 @@ describe.each(ORIGINS)('from %s', (_, locate) => {
     );
   }, SLOW);
 
-  test('it holds no tests, tools or examples', () => {
+  test('it holds the examples that its docs link to, and no tests or tools', () => {
     const files = fs.readdirSync(join(project, 'node_modules/glance-operator'), {
       recursive: true,
     });
     expect(files).toContain('crds/manifests');
-    expect(files.filter((file) => /^(dist\/)?(test|tools|examples)\b/.test(file))).toEqual([]);
+    expect(files.filter((file) => /^(dist\/examples|(dist\/)?(test|tools))\b/.test(file))).toEqual(
+      [],
+    );
+    const linked = files
+      .filter((file) => /^docs\/.*\.md$/.test(file))
+      .map((page) => fs.readFileSync(join(project, 'node_modules/glance-operator', page), 'utf8'))
+      .flatMap((text) => text.match(/(?<=\]\((\.\.\/)+)examples\/[^)#]*[^)#/]/g) ?? []);
+    expect(linked).toContain('examples/cdk8s/main.ts');
+    expect(linked.filter((file) => !files.includes(file))).toEqual([]);
   });
 
   test.each([

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 
+from glance.async_.flows import api_image_import  # noqa: F401
 from glance.async_.flows.plugins import image_conversion, inject_image_metadata  # noqa: F401
 from glance.wsgi.api import application  # noqa: F401
 from oslo_config.cfg import CONF

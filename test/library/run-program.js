@@ -1,4 +1,4 @@
-// Usage: node run-program.js PROGRAM FOLDER preview|up CONFIG_JSON
+// Usage: node run-program.js PROGRAM FOLDER preview|up|destroy CONFIG_JSON
 // Runs a Pulumi program inline, which needs no language host, and prints the result as JSON.
 import { LocalWorkspace } from '@pulumi/pulumi/automation/index.js';
 

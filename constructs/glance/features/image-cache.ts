@@ -93,12 +93,20 @@ export class ImageCache extends AttachableFeature<NonNullable<GlanceSpec['imageC
    */
   override attachTo(workload: AbstractPod, options: ImageCacheAttachOptions = {}): void {
     const { image, imagePullPolicy, securityContext } = attach(this, workload, options);
-    const { user, group, ensureNonRoot, allowPrivilegeEscalation, capabilities, seccompProfile } = securityContext;
+    const { user, group, ensureNonRoot, allowPrivilegeEscalation, capabilities, seccompProfile } =
+      securityContext;
     const sidecar = workload.addContainer({
       name: CACHE_CONTAINER,
       image,
       imagePullPolicy,
-      securityContext: { user, group, ensureNonRoot, allowPrivilegeEscalation, capabilities, seccompProfile },
+      securityContext: {
+        user,
+        group,
+        ensureNonRoot,
+        allowPrivilegeEscalation,
+        capabilities,
+        seccompProfile,
+      },
       command: this.#command(),
       resources: {
         cpu: { request: Cpu.millis(SIDECAR.cpuMillis) },

@@ -1,4 +1,5 @@
 - index AdmissionError
+- index AttachOptions
 - index BackendsSecret
 - index BackendsSecretProps
 - index CredentialProps
@@ -33,6 +34,7 @@
 - index GlanceRoute
 - index GlanceSpecInput
 - index ImageCache
+- index ImageCacheAttachOptions
 - index ImageCacheProps
 - index ImportFilter
 - index ImportFilterProps
@@ -96,3 +98,16 @@
 - index withEssentialApplications
 - pulumi Glance
 - pulumi GlanceArgs
+- pulumi GlanceOperator
+- pulumi GlanceOperatorArgs
+- pulumi KubeGarageAdminToken
+- pulumi KubeGarageBucket
+- pulumi KubeGarageCluster
+- pulumi KubeGarageKey
+- pulumi KubeGarageNode
+- pulumi KubeGarageReferenceGrant
+- pulumi KubeGlance
+- pulumi KubeGlanceBackend
+- pulumi KubeKeystoneCatalogEntry
+- pulumi KubeSite
+- pulumi ResourceArgs
