@@ -14,6 +14,9 @@ export interface QueueOptions {
 
 export const FIRST_RETRY_MS = 5;
 
+/** Node fires a timer of more than 24 days at once. */
+const MAX_DELAY_MS = 24 * 60 * 60_000;
+
 /**
  * A work queue of keys, like client-go's. A key is never worked on twice at once, and however often it
  * is added meanwhile, it is worked on once more.
@@ -57,8 +60,12 @@ export class Queue {
     this.#schedule();
   }
 
-  /** Adds the key after a delay, unless it is due sooner or is worked on before then. */
-  addAfter(key: string, delayMs: number): void {
+  /**
+   * Adds the key after a delay, unless it is due sooner or is worked on before then. A delay of more
+   * than a day ends after one, and that pass asks for the rest.
+   */
+  addAfter(key: string, wantedMs: number): void {
+    const delayMs = Math.min(wantedMs, MAX_DELAY_MS);
     const due = performance.now() + delayMs;
     if (!this.#open || (this.#timers.get(key)?.due ?? Infinity) <= due) return;
     this.#cancelTimer(key);

@@ -23,8 +23,6 @@ export const conditions = {
 
 export const MISSING_INPUT_REASONS = ['WaitingForInput', 'ClusterNotReady', 'NodeValuesMissing'];
 
-const DAY_MS = 24 * 60 * 60_000;
-
 /** Collects the plan of a Keystone, Nova or Neutron. Every step gets this. */
 export class ServicePlanBuilder extends PlanBuilder<ServiceResource> {
   /** The scope of the plan's constructs. */
@@ -59,8 +57,7 @@ export class ServicePlanBuilder extends PlanBuilder<ServiceResource> {
   }
 
   requeueWithin(delayMs: number | undefined): void {
-    // A timer that is longer than 24 days would fire at once.
-    this.requeueAfterMs = soonest(this.requeueAfterMs, delayMs && Math.min(delayMs, DAY_MS));
+    this.requeueAfterMs = soonest(this.requeueAfterMs, delayMs);
   }
 
   owned<T extends KubeObject>(...among: Kind[]): T[] {

@@ -50,3 +50,15 @@ test('failures back off from 5 ms to 30 s, and a success resets that', async () 
   expect([...gaps.slice(1, 4), ...gaps.slice(14, 16)]).toEqual([5, 10, 20, 30_000, 30_000]);
   expect(counts.slice(15, 17)).toEqual([15, 0]);
 });
+
+test.each([30 * 86_400_000, Infinity])(
+  'a delay of %d ms ends after a day, not at once',
+  async (ms) => {
+    const { queue, times } = queueOf(async () => undefined);
+    queue.addAfter('a', ms);
+    await jest.advanceTimersByTimeAsync(86_399_000);
+    expect(times()).toEqual([]);
+    await jest.advanceTimersByTimeAsync(2000);
+    expect(times()).toHaveLength(1);
+  },
+);
