@@ -17,7 +17,6 @@ import {
   type ConditionUpdate,
   type Controller,
   type ControllerContext,
-  definitionProblem,
   type DeletionPlan,
   ensureCleanupPolicy,
   falseCondition,
@@ -26,20 +25,17 @@ import {
   type Plan,
   RECONCILED,
 } from '../../sdk/index.js';
+import { observeDefinition } from './definition.js';
 import { type Observation, observe } from './observe.js';
 import { conditions, MISSING_INPUT_REASONS } from './plan-builder.js';
 import { plan } from './plan.js';
 
 const FINALIZER = 'glance-operator/service';
 
-/** CRDs are not watched, since that would need the right to read them all. */
-const DEFINITION_RECHECK_MS = 10_000;
-
 /** A resource that cannot be acted on. */
 interface Refused {
   readonly refusal: ConditionUpdate;
   readonly children: readonly KubeObject[];
-  readonly requeueAfterMs?: number;
 }
 
 export function serviceControllers(context: ControllerContext): Controller[] {
@@ -86,10 +82,10 @@ function controllerOf<Spec extends CommonSpec>(
     async observe(stored, context) {
       const reader = await context.cluster(undefined);
       const children = context.children.all;
-      const problem = await definitionProblem(reader.client, kind);
+      const problem = await observeDefinition(kind, stored, context);
       if (problem) {
         const refusal = falseCondition(RECONCILED, 'ForeignDefinition', problem);
-        return { refusal, children, requeueAfterMs: DEFINITION_RECHECK_MS };
+        return { refusal, children };
       }
       const { resource, violations } = kind.admit(stored, { operation: 'reconcile' });
       if (!resource) return { refusal: invalidSpec(violations), children };
@@ -100,13 +96,12 @@ function controllerOf<Spec extends CommonSpec>(
   };
 }
 
-function planRefusal({ refusal, children, requeueAfterMs }: Refused): Plan {
+function planRefusal({ refusal, children }: Refused): Plan {
   return {
     conditions: [refusal],
     keep: children.map(idOf),
     finalizers: [],
     gated: true,
-    requeueAfterMs,
   };
 }
 

@@ -191,6 +191,7 @@ export class InMemoryService {
       results: new Map(),
       cluster: async () => this.reader,
       poll: (poll) => (polls.push(poll), answers.get(poll.id)),
+      query: (query) => query.call(),
     };
     const observed = await this.#controller.observe(this.resource, context);
     if (polls.length === 0) return observed;
