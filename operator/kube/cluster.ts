@@ -41,6 +41,16 @@ export class CacheUnavailableError extends Error {
   }
 }
 
+/** A read of the operator's own cluster has asked for a namespace that it has no caches for. */
+export class NamespaceNotWatchedError extends Error {
+  constructor(
+    readonly namespace: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** These are many, large and often secret, so only those that a resource names are fetched. */
 const METADATA_ONLY: readonly string[] = [kinds.Secret.kind, kinds.ConfigMap.kind];
 
@@ -66,6 +76,16 @@ export class Cluster {
 
   async started(): Promise<void> {
     await Promise.all(this.#allInformers().map(({ started }) => started));
+  }
+
+  /** Starts watching one more namespace, and resolves once its caches have been filled. */
+  async addNamespace(namespace: string): Promise<void> {
+    for (const kind of this.#options.kinds) {
+      const informers = this.#informers.get(kindKey(kind));
+      if (informers && !informers.has('') && !informers.has(namespace))
+        informers.set(namespace, this.#watch(kind, namespace));
+    }
+    await this.started();
   }
 
   /** Whether the kind is installed. Like every read, this throws if its cache is out of use. */
@@ -145,7 +165,8 @@ export class Cluster {
     const informer = informers.get('') ?? informers.get(namespace);
     if (informer) return [informer];
     const watched = [...informers.keys()].join(', ');
-    throw this.#unavailable(`namespace ${namespace} is not among those watched (${watched})`);
+    const cause = `namespace ${namespace} is not among those watched (${watched})`;
+    throw this.name ? this.#unavailable(cause) : new NamespaceNotWatchedError(namespace, cause);
   }
 
   /**

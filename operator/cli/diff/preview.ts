@@ -12,7 +12,7 @@ import { childNamespaceOf } from '../../children/ownership.js';
 import { explainChanges } from '../../controllers/families.js';
 import { desiredChildOf } from '../../children/pending-changes.js';
 import type { ApiClient } from '../../kube/client.js';
-import { Cluster } from '../../kube/cluster.js';
+import { Cluster, NamespaceNotWatchedError } from '../../kube/cluster.js';
 import { Targets } from '../../kube/targets.js';
 import { ownerOf } from '../../loop/pass.js';
 import { TrackingReader } from '../../loop/tracking-reader.js';
@@ -64,11 +64,12 @@ export async function previewEdits(
   const listener = { objectChanged: () => undefined, stateChanged: () => undefined };
   const common = { listener, log: pino({ level: 'silent' }) };
   const edited = edits.map(({ after }) => after);
+  const namespaces = [...new Set(edited.flatMap((object) => namespacesOf(object, controllers)))];
   const home = new Cluster({
     ...common,
     client,
     kinds: distinct([...families.flatMap(({ serves }) => serves), ...watched]),
-    namespaces: [...new Set(edited.flatMap((object) => namespacesOf(object, controllers)))],
+    namespaces,
   });
   const namespace = options.clustersNamespace;
   const targets = new Targets({ ...common, home: client, namespace, kinds: watched });
@@ -79,12 +80,11 @@ export async function previewEdits(
     await home.started();
     const previews: Preview[] = [];
     for (const controller of controllers) {
-      for (const resource of resourcesOf(controller, home, edited)) {
-        const found = await previewResource(resource, controller, edited, {
-          resolve,
-          pool,
-          expected,
-        });
+      const stored = namespaces.flatMap((each) => home.list(controller.kind, each));
+      for (const resource of resourcesOf(controller, stored, edited)) {
+        const found = await watchingOnDemand(home, () =>
+          previewResource(resource, controller, edited, { resolve, pool, expected }),
+        );
         previews.push(...found);
         edited.push(...found.flatMap((each) => effectsOf(each, controller)));
       }
@@ -97,13 +97,28 @@ export async function previewEdits(
   }
 }
 
+/**
+ * A resource may refer to a namespace that the files do not name, as a catalog entry does to that of
+ * its ControlPlane. Watching every namespace would take cluster-wide rights, so each is added when a
+ * simulation first reads it, and the simulation starts again.
+ */
+async function watchingOnDemand<T>(home: Cluster, simulate: () => Promise<T>): Promise<T> {
+  try {
+    return await simulate();
+  } catch (error) {
+    if (!(error instanceof NamespaceNotWatchedError)) throw error;
+    await home.addNamespace(error.namespace);
+    return watchingOnDemand(home, simulate);
+  }
+}
+
 /** Returns the kind's resources from the cluster and the edits, preferring the edited ones. */
 function resourcesOf(
   { kind }: Controller,
-  home: Cluster,
+  stored: readonly KubeObject[],
   edited: readonly KubeObject[],
 ): Resource[] {
-  const all = [...home.list(kind), ...edited.filter((each) => isKind(each, kind))];
+  const all = [...stored, ...edited.filter((each) => isKind(each, kind))];
   return [...new Map(all.map((each) => [idOf(each), each as Resource])).values()];
 }
 
