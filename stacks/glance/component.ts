@@ -115,5 +115,7 @@ function withDependencies({ manifest, dependsOn }: Child, children: readonly Chi
       'pulumi.com/waitFor': 'condition=Ready',
     }),
   };
+  // The API server drops an empty map, and every preview would then offer to add it to a Secret.
+  if (Object.keys(annotations).length === 0) return manifest;
   return { ...manifest, metadata: { ...manifest.metadata, annotations } };
 }
