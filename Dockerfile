@@ -14,8 +14,8 @@ WORKDIR /src
 COPY . .
 ARG TARGETARCH
 ARG GLANCE_OPERATOR_PULUMI_MIRROR
-RUN --mount=type=cache,id=glance-operator,target=/root/.cache,sharing=locked \
-    GLANCE_OPERATOR_CACHE=/root/.cache/$TARGETARCH GOARCH=$TARGETARCH \
+RUN --mount=type=cache,id=glance-operator,target=/cache,sharing=locked \
+    XDG_CACHE_HOME=/cache/$TARGETARCH GOARCH=$TARGETARCH \
     node tools/bootstrap/main.js tools/images/operator-root.js /out
 
 FROM $NODE_IMAGE
