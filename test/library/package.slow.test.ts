@@ -1,4 +1,5 @@
 // Installs the package into empty folders outside the checkout. It needs the npm registry.
+// .ci/run runs the tests whose names start with "main job".
 import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -20,6 +21,11 @@ const source = join(root, 'source');
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(npm_config_(local_)?prefix|NODE_)/.test(name)),
 );
+
+// Installing @pulumi/kubernetes has any `pulumi` on PATH download a provider from GitHub. The commands
+// get one that does nothing, and the operator gets the real one.
+fs.writeFileSync(join(root, 'pulumi'), '#!/bin/sh\n', { mode: 0o755 });
+env.PATH = `${root}:${env.PATH}`;
 
 async function run(cwd, command, ...args) {
   try {
@@ -48,10 +54,9 @@ async function packed() {
   return join(root, tarball.trim());
 }
 
-// From git, npm first installs every development dependency in order to build. That takes minutes.
 const ORIGINS = [
   ['a tarball', packed],
-  ...(process.env.TEST_GIT_INSTALL ? [['a git URL', () => `git+file://${source}`]] : []),
+  ['a git URL', () => `git+file://${source}`],
 ];
 
 describe.each(ORIGINS)('from %s', (_, locate) => {
@@ -105,14 +110,20 @@ describe.each(ORIGINS)('from %s', (_, locate) => {
     },
   );
 
-  test('validate and synth work', async () => {
+  test('main job: npm has chosen a Pulumi that runs on this Node', () => {
+    const manifest = join(project, 'node_modules/@pulumi/pulumi/package.json');
+    const [, oldest] = /^>=(\d+)$/.exec(JSON.parse(fs.readFileSync(manifest, 'utf8')).engines.node);
+    expect(Number.parseInt(process.versions.node)).toBeGreaterThanOrEqual(Number(oldest));
+  });
+
+  test('main job: validate and synth work', async () => {
     const cli = (command) =>
       inProject('node_modules/.bin/glance-operator', command, inCheckout('examples'));
     expect(await cli('validate')).toContain('0 errors');
     expect(await cli('synth')).toContain('kind: Deployment');
   });
 
-  test('run reconciles a Glance', async () => {
+  test('main job: run reconciles a Glance', async () => {
     const kube = await freshNamespace();
     const { namespace } = kube;
     const cli = join(project, 'node_modules/.bin/glance-operator');
