@@ -8,6 +8,7 @@ import { DEFAULT_NAMESPACE, OPERATOR } from '../../constructs/install/names.js';
 import { clusterKind, kinds } from '../../crds/kinds.js';
 import { FAMILIES } from '../../tools/chart/variants.js';
 import { CRD } from '../../tools/cluster/manifests.js';
+import { run } from '../../tools/setup/step.js';
 import { startLocalCluster } from '../support/cluster.js';
 import { secretOf } from '../support/glance.js';
 import { chart, helm, image } from './helm.js';
@@ -105,4 +106,18 @@ test("a namespace that someone else has made is used, and does not become the re
   install(chart, { namespace: 'prepared' });
   expect(await home.in('prepared').find(kinds.Deployment, OPERATOR)).toBeDefined();
   expect((await home.get(kinds.Namespace, 'prepared')).metadata.annotations).toBeUndefined();
+});
+
+test('it takes over an installation that kubectl made', async () => {
+  onCluster(['uninstall', OPERATOR, '--wait']);
+  const apply = `glance-operator manifests --image ${image} | kubectl apply --server-side -f -`;
+  await run('sh', ['-c', apply], { env: { KUBECONFIG: cluster.kubeconfig } });
+  const { metadata } = await home.get(kinds.Deployment, OPERATOR);
+
+  const force = helm(['version', '--short']).startsWith('v3') ? [] : ['--force-conflicts'];
+  install(chart, { replicas: 1 }, '--take-ownership', ...force);
+  expect(await home.get(kinds.Deployment, OPERATOR)).toMatchObject({
+    metadata: { uid: metadata.uid },
+    spec: { replicas: 1 },
+  });
 });
