@@ -15,7 +15,6 @@ import { hasWorkload } from '../../../../constructs/garage/garage.js';
 import { podNameOf } from '../../../../constructs/garage/names.js';
 import { isPoolNode } from '../../../../constructs/garage/pool-nodes.js';
 import type { LiveService } from '../../../../constructs/garage/public-endpoint.js';
-import { messageOf } from '../../../../crds/errors.js';
 import {
   type GarageClusterResource,
   garageNodeKind,
@@ -41,9 +40,10 @@ import { observePoolHosts, type PoolHosts } from './pool-hosts.js';
 import { type ClusterReport, queryNodes } from './report.js';
 import { observeSites } from './site-observe.js';
 import type { ObservedSite } from './site-report.js';
+import { isDaemonSetPodOf } from './upstream.js';
 import { isVerifying } from './verification/state.js';
 import { workPoll, type WorkReport } from './work.js';
-import { isDaemonSetPodOf } from './upstream.js';
+import { pollZones } from './zones.js';
 
 const FAST_POLL_MS = 1000;
 const SLOW_POLL_MS = 10_000;
@@ -194,44 +194,5 @@ function pollReport(
     call: () => queryNodes(apis, cluster.spec),
     nextInMs: (_result, streak) =>
       (isReady && streak > 3) || streak > MAX_FAST_POLLS ? SLOW_POLL_MS : FAST_POLL_MS,
-  });
-}
-
-/**
- * Polls the Kubernetes Nodes that `zoneFrom` needs, since watching every Node would cost more than
- * all other watches together.
- */
-function pollZones(
-  nodeObjects: readonly NodeObjects[],
-  { client }: Reader,
-  context: ReconcileContext,
-) {
-  const lookups = nodeObjects.flatMap(({ node: { metadata, spec }, pod }) =>
-    spec.zoneFrom && pod?.spec.nodeName
-      ? {
-          name: metadata.name,
-          host: pod.spec.nodeName,
-          label: spec.zoneFrom.nodeLabel,
-          fallback: spec.zone,
-        }
-      : [],
-  );
-  if (lookups.length === 0) return undefined;
-  return context.poll<{ byName: Map<string, string | undefined>; error?: string }>({
-    id: `zones ${digest(lookups)}`,
-    call: () =>
-      Promise.all(
-        lookups.map(async ({ name, host, label, fallback }) => {
-          const labels = (await client.get(kinds.Node, { name: host }))?.metadata.labels;
-          return [name, labels && (labels[label]?.length ? labels[label] : fallback)] as const;
-        }),
-      ).then(
-        (entries) => ({ byName: new Map(entries) }),
-        (error: unknown) => ({
-          byName: new Map(),
-          error: `zoneFrom cannot read a Node: ${messageOf(error)}`,
-        }),
-      ),
-    nextInMs: ({ error }) => (error ? SLOW_POLL_MS : 6 * SLOW_POLL_MS),
   });
 }
