@@ -10,7 +10,6 @@ import { column, nameFits, namespaceLocal, PHASE_COLUMN } from './fields.js';
 import { CLUSTER, MAX_CLUSTER_NAME, MAX_NODE_NAME } from './identity.js';
 import { handleHasNoPods } from './inapplicable-fields.js';
 import { hasTiers } from './sites.js';
-import { unsupportedInCluster, warnOfUnsupported } from './unsupported.js';
 
 export type GarageClusterResource = Resource<GarageClusterSpec, GarageClusterStatus>;
 
@@ -48,6 +47,5 @@ export const garageClusterKind = defineKind<GarageClusterResource>({
     handleHasNoPods,
     warnOfRefusedAnnotations,
     namespaceLocal('connectTo', 'clusterRef'),
-    warnOfUnsupported(unsupportedInCluster),
   ],
 });

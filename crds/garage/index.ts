@@ -107,10 +107,5 @@ export {
   remoteSitesOf,
   sharesLayout,
 } from './sites.js';
-export {
-  type UnsupportedFeature,
-  unsupportedInCluster,
-  unsupportedMessage,
-} from './unsupported.js';
 export type { Evidence } from './verification.js';
 export { disksOf, type TierVolume, type Volume } from './volumes.js';

@@ -5,13 +5,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { App, Chart } from 'cdk8s';
 import { type Sources, sourcesOf } from '../../../constructs/config/sources.js';
-import {
-  CLUSTER,
-  GROUP,
-  refusedAnnotationsOf,
-  type UnsupportedFeature,
-  unsupportedMessage,
-} from '../../../crds/garage/index.js';
+import { CLUSTER, GROUP, refusedAnnotationsOf } from '../../../crds/garage/index.js';
 import { type Kind, kinds } from '../../../crds/kinds.js';
 import { idOf, type KubeObject, oldestFirst, type Resource } from '../../../crds/object.js';
 import {
@@ -125,22 +119,15 @@ export function randomFor({ metadata }: KubeObject, purpose = ''): string {
     .digest('hex');
 }
 
-/** Names the features and the annotations that the resource asks for and that have no effect. */
-export function reportUnsupportedFeatures(
-  builder: PlanBuilder,
-  features: readonly UnsupportedFeature[] = [],
-): void {
+/** Names the annotations that the resource has and that are not understood. */
+export function reportRefusedAnnotations(builder: PlanBuilder): void {
   const type = 'FeaturesSupported';
-  const lines = [
-    ...features.map(
-      ({ at, feature, outcome }) => `${at.join('.')}: ${unsupportedMessage(feature, outcome)}`,
-    ),
-    ...refusedAnnotationsOf(builder.resource).map(({ key, message }) => `${key} ${message}`),
-  ];
-  const reason = features.length > 0 ? 'NotSupportedYet' : 'AnnotationRefused';
-  if (lines.length > 0) builder.warn(type, reason, lines.join('; '));
+  const lines = refusedAnnotationsOf(builder.resource).map(
+    ({ key, message }) => `${key} ${message}`,
+  );
+  if (lines.length > 0) builder.warn(type, 'AnnotationRefused', lines.join('; '));
   else if (conditionOf(builder.resource, type))
-    builder.markTrue(type, 'AllSupported', 'every field is acted on');
+    builder.markTrue(type, 'AllSupported', 'every annotation is understood');
 }
 
 export function reportSuspension(builder: PlanBuilder, suspended: boolean): void {

@@ -10,7 +10,6 @@ export const GARAGE_FAULTS = {
     'ClusterChanged',
     'KeyClaimed',
     'KeyMissing',
-    'NotSupportedYet',
     'SecretMismatch',
     'SecretNotImportable',
     'TokenNotAllowed',

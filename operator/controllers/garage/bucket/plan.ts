@@ -11,7 +11,7 @@ import {
   action,
   scheduleActions,
   RECHECK_MS,
-  reportUnsupportedFeatures,
+  reportRefusedAnnotations,
   type ActionResults,
   RETRY_MS,
 } from '../common.js';
@@ -63,7 +63,7 @@ function newPlanBuilder(
     managed ?? { waitingFor: `the condition ${BUCKET_READY} is False` },
     observed,
   );
-  reportUnsupportedFeatures(builder);
+  reportRefusedAnnotations(builder);
   builder.requeueAfterMs = RECHECK_MS;
   return builder;
 }

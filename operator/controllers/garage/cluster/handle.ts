@@ -3,11 +3,7 @@
  * handle runs no nodes. It reports on a Garage that runs elsewhere, so that buckets and keys can
  * use it.
  */
-import {
-  CLUSTER,
-  type GarageClusterResource,
-  unsupportedInCluster,
-} from '../../../../crds/garage/index.js';
+import { CLUSTER, type GarageClusterResource } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
 import {
   type Children,
@@ -17,7 +13,7 @@ import {
   type ReconcileContext,
 } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
-import { type ActionResults, reportSuspension, reportUnsupportedFeatures } from '../common.js';
+import { type ActionResults, reportSuspension, reportRefusedAnnotations } from '../common.js';
 import { ADMIN_API_READY, asConditionError, handleApiOf, ConditionError } from '../connection.js';
 import { HANDLE_READY, tokenExemptionOf } from '../handle-token.js';
 import { CREDENTIALS } from './credentials.js';
@@ -75,7 +71,7 @@ export function planHandle(
 ): Plan {
   const builder = new PlanBuilder(handle, children);
   builder.status.tokenExemption = tokenExemptionOf(handle);
-  reportUnsupportedFeatures(builder, unsupportedInCluster(handle));
+  reportRefusedAnnotations(builder);
   for (const type of [CREDENTIALS, TOPOLOGY, ROLLOUT, NODES_READY])
     builder.markTrue(type, 'ManagementHandle', 'a handle runs no nodes');
 

@@ -9,14 +9,13 @@ import {
   factorOf,
   type GarageClusterResource,
   type GarageNodeResource,
-  unsupportedInCluster,
   NODE,
 } from '../../../../crds/garage/index.js';
 import { conditionOf, isOfKind, type Plan, PlanBuilder } from '../../../sdk/index.js';
 import {
   failureOf,
   statusOnlyPlan,
-  reportUnsupportedFeatures,
+  reportRefusedAnnotations,
   reportSuspension,
 } from '../common.js';
 import { ADMIN_API_READY } from '../connection.js';
@@ -87,7 +86,7 @@ export function planStorage(
     status: { observedGeneration: -1, ...resource.status, ...configInputs },
   });
   const suspended = resource.spec.maintenance?.suspended === true;
-  reportUnsupportedFeatures(builder, unsupportedInCluster(resource));
+  reportRefusedAnnotations(builder);
   reportSuspension(builder, suspended);
   reportVolumeAttributes(builder, observed.nodeObjects);
   reportPodExtras(builder, observed.nodeObjects);

@@ -11,7 +11,7 @@ import {
   newScope,
   scheduleActions,
   RECHECK_MS,
-  reportUnsupportedFeatures,
+  reportRefusedAnnotations,
   type ActionResults,
   RETRY_MS,
 } from '../common.js';
@@ -38,7 +38,7 @@ type KeyPlanBuilder = PlanBuilder<GarageKeyResource>;
 export function plan(key: GarageKeyResource, observed: KeyObservation, now: Date): Plan {
   const { state, results } = observed;
   const builder = new PlanBuilder(key, observed.children);
-  reportUnsupportedFeatures(builder);
+  reportRefusedAnnotations(builder);
   const untilExpiry = Date.parse(key.spec.expiresAt ?? '') - now.getTime();
   // The extra second allows for Garage's clock being behind ours.
   builder.requeueAfterMs = untilExpiry > 0 ? Math.min(RECHECK_MS, untilExpiry + 1000) : RECHECK_MS;

@@ -32,7 +32,7 @@ import type { Refusal } from '../cluster/refusals.js';
 import {
   statusOnlyPlan,
   newScope,
-  reportUnsupportedFeatures,
+  reportRefusedAnnotations,
   reportSuspension,
   type ActionResults,
 } from '../common.js';
@@ -73,7 +73,7 @@ export function plan(node: GarageNodeResource, observed: Observation, now: Date)
   const { cluster, disks, results, pod } = observed;
   const builder = new PlanBuilder(node, observed.children);
   const suspended = [node, cluster].some((each) => each?.spec.maintenance?.suspended);
-  reportUnsupportedFeatures(builder, []);
+  reportRefusedAnnotations(builder);
   reportSuspension(builder, suspended);
   reportMembership(builder, cluster);
   reportDeparture(builder, cluster);
