@@ -164,7 +164,7 @@ export class Kubelet {
     return stringify({
       // This is the address that Garage would find for itself in a pod.
       rpc_public_addr: `${host}:${RPC_PORT}`,
-      ...parse(data['garage.toml'].replaceAll('[::]', host)),
+      ...parse(data['garage.toml'].replaceAll(/\[::\]|0\.0\.0\.0/g, host)),
       metadata_dir: folderOf('metadata'),
       data_dir: folderOf('data'),
       rpc_bind_addr: `${host}:${INNER_RPC_PORT}`,
