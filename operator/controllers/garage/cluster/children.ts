@@ -18,13 +18,13 @@ import { kinds } from '../../../../crds/kinds.js';
 import { idOf } from '../../../../crds/object.js';
 import { conditionOf, isOfKind, type PlanBuilder, uses } from '../../../sdk/index.js';
 import { newScope } from '../common.js';
-import { modeRefusalOf, runsInOtherMode } from './consistency.js';
+import { modeRefusalOf, runsInOtherMode } from './layout/consistency.js';
 import { withReplacements } from './cycle/auto-nodes.js';
 import type { Observation } from './observe.js';
-import { planPools } from './pools.js';
+import { planPools } from './pools/plan.js';
 import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
-import { storageElsewhereOf } from './site-tags.js';
-import { lacksServingLabel } from './upstream.js';
+import { storageElsewhereOf } from './sites/tags.js';
+import { lacksServingLabel } from './takeover/upstream.js';
 import { withLiveVolumes } from './volume-templates.js';
 
 export interface Membership {

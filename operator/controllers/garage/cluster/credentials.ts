@@ -17,7 +17,7 @@ import { type GarageClusterResource, sharesLayout } from '../../../../crds/garag
 import { kinds } from '../../../../crds/kinds.js';
 import { conditionOf, isOfKind, type PlanBuilder } from '../../../sdk/index.js';
 import { newScope } from '../common.js';
-import { compatibleApiOf } from './edge.js';
+import { compatibleApiOf } from './sites/edge.js';
 import type { Observation } from './observe.js';
 import { ROLLOUT } from './rollout.js';
 

@@ -29,7 +29,7 @@ import { listWithClusterLabel } from '../pods.js';
 import { pathOf } from '../references.js';
 import { markAgainstPruning } from './pruning.js';
 import type { Refusal } from './refusals.js';
-import { DRAINING, drainRefusalOf, drainsOnDeletion } from './site-drain.js';
+import { DRAINING, drainRefusalOf, drainsOnDeletion } from './sites/drain.js';
 
 /**
  * How long a cluster in a terminating namespace waits for its GarageKeys. The wait must end,

@@ -1,14 +1,14 @@
 /**
  * Follows the storage nodes that leave until their blocks are shown to be elsewhere, and reports
- * that in `status.storageDrain` and `StorageDrainReady`. `roles.ts` removes their roles. Garage then
+ * that in `status.storageDrain` and `StorageDrainReady`. `layout/roles.ts` removes their roles. Garage then
  * moves only its tables, and would fetch the blocks minutes later, when their only copy could be
  * gone.
  */
 import { digest } from '../../../../constructs/config/hash.js';
 import { CLUSTER, NODE, type StorageDrainStatus } from '../../../../crds/garage/index.js';
 import { timestamp } from '../../../sdk/index.js';
-import { consistencyRefusalOf } from './consistency.js';
-import { TOPOLOGY } from './layout.js';
+import { consistencyRefusalOf } from './layout/consistency.js';
+import { TOPOLOGY } from './layout/plan.js';
 import { type LayoutContext, type Member, namesOf } from './members.js';
 import type { Refusal } from './refusals.js';
 import { isDraining, storageIdsOf } from './report.js';

@@ -17,7 +17,7 @@ import { type ActionResults, reportSuspension, reportRefusedAnnotations } from '
 import { ADMIN_API_READY, asConditionError, handleApiOf, ConditionError } from '../connection.js';
 import { HANDLE_READY, tokenExemptionOf } from '../handle-token.js';
 import { CREDENTIALS } from './credentials.js';
-import { TOPOLOGY } from './layout.js';
+import { TOPOLOGY } from './layout/plan.js';
 import { NODES_READY } from './node-conditions.js';
 import { planClusterOperations, targetOfHandle } from './operations.js';
 import { type ClusterReport, queryNodes } from './report.js';

@@ -19,9 +19,9 @@ import type { Pod, StatefulSet } from '../pods.js';
 import { holdsNodes } from './migration/state.js';
 import type { NodeConfig } from './node-config.js';
 import type { Overview, NodeReport, ClusterReport } from './report.js';
-import { isSiteLeaving } from './site-drain.js';
-import type { Site } from './site-report.js';
-import { ownRolesOf } from './site-tags.js';
+import { isSiteLeaving } from './sites/drain.js';
+import type { Site } from './sites/report.js';
+import { ownRolesOf } from './sites/tags.js';
 import type { WorkReport } from './work.js';
 
 /**

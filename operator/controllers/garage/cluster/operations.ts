@@ -13,11 +13,11 @@ import { NODE_OPERATIONS, type NodesTarget } from '../operations/nodes.js';
 import type { Operation } from '../operations/operation.js';
 import { type NoTarget, planOperations } from '../operations/plan.js';
 import { purgeBlocks, purgedBlocksOf, type PurgeTarget } from '../operations/purge.js';
-import { isLayoutWriter } from './election.js';
+import { isLayoutWriter } from './sites/election.js';
 import { type LayoutContext, NODE_ID_ANNOTATION } from './members.js';
 import type { Overview } from './report.js';
-import { desiredLayoutOf, shortfallOf } from './roles.js';
-import { sitesRefusalOf } from './site-conditions.js';
+import { desiredLayoutOf, shortfallOf } from './layout/roles.js';
+import { sitesRefusalOf } from './sites/conditions.js';
 
 /** A snapshot comes first and the purge last, so that both can be requested together. */
 const OPERATIONS: readonly Operation<NodesTarget & LayoutTarget & PurgeTarget>[] = [

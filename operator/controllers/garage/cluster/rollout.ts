@@ -21,13 +21,13 @@ import {
 import type { ClusterStatus } from '../admin/types.js';
 import { action, newScope } from '../common.js';
 import { isRunning, type Pod } from '../pods.js';
-import { membersInOtherMode, runsInOtherMode } from './consistency.js';
+import { membersInOtherMode, runsInOtherMode } from './layout/consistency.js';
 import { consistencyModeOf, CONSISTENT } from './effective-spec.js';
 import { displayNameOf, type Member, namesOf, type LayoutContext } from './members.js';
 import { areAllConnected } from './peers.js';
 import { isDraining, isUp, storageIdsOf } from './report.js';
 import { restartOf } from './restart-status.js';
-import { isDaemonSetPodOf } from './upstream.js';
+import { isDaemonSetPodOf } from './takeover/upstream.js';
 
 export const ROLLOUT = 'StorageRolloutReady';
 

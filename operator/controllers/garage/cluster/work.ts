@@ -1,6 +1,6 @@
 /**
  * Reads what the background workers of each storage node have left to do. `observe.ts` polls this,
- * the status shows its totals, and `verification.ts` uses it to tell when data has been moved.
+ * the status shows its totals, and `verification/` uses it to tell when data has been moved.
  */
 import { digest } from '../../../../constructs/config/hash.js';
 import type { Poll } from '../../../sdk/index.js';

@@ -25,7 +25,7 @@ import {
   type Reader,
   type ReconcileContext,
 } from '../../../sdk/index.js';
-import { canBelongTo } from '../cluster/edge.js';
+import { canBelongTo } from '../cluster/sites/edge.js';
 import { withEffectiveSpec } from '../cluster/effective-spec.js';
 import { recordOf } from '../cluster/members.js';
 import { isBeingTornDown, ownershipOf } from '../common.js';

@@ -12,7 +12,7 @@ import {
   trueCondition,
 } from '../../../sdk/index.js';
 import { DRAIN_READY } from '../cluster/drain.js';
-import { TOPOLOGY } from '../cluster/layout.js';
+import { TOPOLOGY } from '../cluster/layout/plan.js';
 import { recordOf } from '../cluster/members.js';
 
 const DRAIN_PREPARED = 'DrainPrepared';

@@ -15,7 +15,7 @@ import { kinds } from '../../../../crds/kinds.js';
 import { idOf, type KubeObject } from '../../../../crds/object.js';
 import { hasEnded, isOfKind, type Reader } from '../../../sdk/index.js';
 import type { Refusal } from '../cluster/refusals.js';
-import { isDaemonSetPodOf } from '../cluster/upstream.js';
+import { isDaemonSetPodOf } from '../cluster/takeover/upstream.js';
 import { isOlder } from '../common.js';
 import type { Pod } from '../pods.js';
 

@@ -25,8 +25,8 @@ import {
   uses,
 } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
-import { canBelongTo } from '../cluster/edge.js';
-import { changedIdMessage } from '../cluster/layout-blockers.js';
+import { canBelongTo } from '../cluster/sites/edge.js';
+import { changedIdMessage } from '../cluster/layout/blockers.js';
 import { NODE_ID_ANNOTATION, recordOf } from '../cluster/members.js';
 import type { Refusal } from '../cluster/refusals.js';
 import {

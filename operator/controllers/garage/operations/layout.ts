@@ -6,7 +6,7 @@ import { clusterAnnotations } from '../../../../crds/garage/index.js';
 import { type AdminApi, AdminError } from '../admin/api.js';
 import type { ClusterStatus, Layout, LayoutHistory } from '../admin/types.js';
 import { storageIdsOf } from '../cluster/report.js';
-import type { LayoutChange } from '../cluster/staging.js';
+import type { LayoutChange } from '../cluster/layout/staging.js';
 import { type Operation, RefusalError, type Target } from './operation.js';
 
 export interface LayoutTarget extends Target {

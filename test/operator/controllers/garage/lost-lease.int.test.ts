@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { AdminApi } from '../../../../operator/controllers/garage/admin/api.js';
-import { applyLayout } from '../../../../operator/controllers/garage/cluster/staging.js';
+import { applyLayout } from '../../../../operator/controllers/garage/cluster/layout/staging.js';
 import { withCallContext } from '../../../../operator/controllers/garage/with-call-context.js';
 import { ApiClient } from '../../../../operator/kube/client.js';
 import { startFaultyProxy, startGarage, TOKEN } from './real-garage.js';

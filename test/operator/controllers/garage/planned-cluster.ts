@@ -7,7 +7,7 @@ import { afterEach, expect } from '@jest/globals';
 import { NODE_ID_ANNOTATION } from '../../../../operator/controllers/garage/cluster/members.js';
 import { planStorage } from '../../../../operator/controllers/garage/cluster/plan.js';
 import { queryNodes } from '../../../../operator/controllers/garage/cluster/report.js';
-import { querySite } from '../../../../operator/controllers/garage/cluster/site-report.js';
+import { querySite } from '../../../../operator/controllers/garage/cluster/sites/report.js';
 import {
   blockHolderIdsOf,
   queryWork,

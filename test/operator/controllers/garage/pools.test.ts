@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { poolNodeOf } from '../../../../constructs/garage/pool-nodes.js';
 import { NODE } from '../../../../crds/garage/index.js';
 import { planChildren } from '../../../../operator/controllers/garage/cluster/children.js';
-import { planOutOfService } from '../../../../operator/controllers/garage/cluster/out-of-service.js';
+import { planOutOfService } from '../../../../operator/controllers/garage/cluster/pools/out-of-service.js';
 import { hostPathsRefusalOf } from '../../../../operator/controllers/garage/node/host-paths.js';
 import { volumesRefusalOf } from '../../../../operator/controllers/garage/node/mounts.js';
 import { PlanBuilder } from '../../../../operator/sdk/index.js';

@@ -1,7 +1,7 @@
 /**
  * Decides which GarageNodes stand for each ordinal of an `Auto` storage tier. That is the node of the
  * ordinary name until it is cycled, both nodes during the cycle, and the replacement ever after.
- * `children.ts` calls this with the nodes that the spec asks for.
+ * `../children.ts` calls this with the nodes that the spec asks for.
  */
 import { autoNodesOf } from '../../../../../constructs/garage/auto-nodes.js';
 import { AutoNode } from '../../../../../constructs/garage/garage.js';

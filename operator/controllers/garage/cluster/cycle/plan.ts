@@ -105,7 +105,7 @@ function advance(context: LayoutContext, member: Member, stored: CycleStatus): C
 }
 
 /**
- * The sibling of an `Auto` node is a child of the cluster, which `children.ts` writes. That of any
+ * The sibling of an `Auto` node is a child of the cluster, which `../children.ts` writes. That of any
  * other node belongs to the user as the original does, so it is only created. Returns the error of
  * the last attempt.
  */

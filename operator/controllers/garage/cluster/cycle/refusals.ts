@@ -1,7 +1,7 @@
 import { hasWorkload } from '../../../../../constructs/garage/garage.js';
 import { disksOfNode, isTemplated } from '../../../../../constructs/garage/volumes.js';
 import { activeMigrationOf, isFollower, MAX_NODE_NAME } from '../../../../../crds/garage/index.js';
-import { consistencyRefusalOf } from '../consistency.js';
+import { consistencyRefusalOf } from '../layout/consistency.js';
 import type { LayoutContext, Member } from '../members.js';
 
 /** Returns the reason why a node's cycle cannot begin, if there is one. */

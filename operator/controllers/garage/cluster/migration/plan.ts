@@ -13,7 +13,7 @@ import { PAUSE_ANNOTATION } from '../../../../../crds/object.js';
 import { conditionOf, timestamp } from '../../../../sdk/index.js';
 import { ADMIN_API_READY } from '../../connection.js';
 import { recordFactor } from '../effective-spec.js';
-import { TOPOLOGY } from '../layout.js';
+import { TOPOLOGY } from '../layout/plan.js';
 import { type MigrationInput, PHASES } from './phases.js';
 import { abortOf, requestedMigrationOf } from './request.js';
 import { holdsTraffic } from './state.js';

@@ -15,7 +15,7 @@ import { timestamp } from '../../../../sdk/index.js';
 import { consistencyModeOf, CONSISTENT } from '../effective-spec.js';
 import { displayNamesOf, type LayoutContext, type Member, namesOf } from '../members.js';
 import { isDraining, isUp } from '../report.js';
-import { shortfallOf } from '../roles.js';
+import { shortfallOf } from '../layout/roles.js';
 import { isReady } from '../status.js';
 
 const { purgeClusterLayout: START, purgeClusterLayoutAbort: ABORT } = clusterAnnotations;

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { derivedAdminToken } from '../../../../../constructs/garage/credentials.js';
 import { AdminApi } from '../../../../../operator/controllers/garage/admin/api.js';
-import { observeSites } from '../../../../../operator/controllers/garage/cluster/site-observe.js';
+import { observeSites } from '../../../../../operator/controllers/garage/cluster/sites/observe.js';
 import { cluster } from '../../../../crds/garage/resources.js';
 
 const URL = 'https://west.example';

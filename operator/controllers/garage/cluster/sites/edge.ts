@@ -8,11 +8,11 @@ import {
   type GarageNodeResource,
   hasTiers,
   NODE,
-} from '../../../../crds/garage/index.js';
-import { isOfKind, type ReconcileContext } from '../../../sdk/index.js';
-import type { AdminApi } from '../admin/api.js';
-import { NODE_ID_ANNOTATION, type NodeObjects } from './members.js';
-import type { ObservedSite } from './site-report.js';
+} from '../../../../../crds/garage/index.js';
+import { isOfKind, type ReconcileContext } from '../../../../sdk/index.js';
+import type { AdminApi } from '../../admin/api.js';
+import { NODE_ID_ANNOTATION, type NodeObjects } from '../members.js';
+import type { ObservedSite } from './report.js';
 
 /** In a report, this is the name of the other cluster's admin API. No GarageNode can have it. */
 export const CONNECT_TO = 'connectTo';

@@ -4,21 +4,21 @@
  * with a higher factor, and of two layouts only one survives.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { advertisedAddressOf } from '../../../../constructs/garage/public-address.js';
+import { advertisedAddressOf } from '../../../../../constructs/garage/public-address.js';
 import {
   factorOf,
   type GarageClusterResource,
   type RemoteCluster,
-} from '../../../../crds/garage/index.js';
-import type { Action } from '../../../sdk/index.js';
-import type { AdminError } from '../admin/api.js';
-import type { Layout, Peer, Role } from '../admin/types.js';
-import { action, type ActionResults } from '../common.js';
-import type { Member } from './members.js';
-import { connectTo, type PeerAddress } from './peers.js';
-import type { Refusal } from './refusals.js';
-import { isUp, type Overview } from './report.js';
-import { type ObservedSite, querySite, type Site, type SiteReport } from './site-report.js';
+} from '../../../../../crds/garage/index.js';
+import type { Action } from '../../../../sdk/index.js';
+import type { AdminError } from '../../admin/api.js';
+import type { Layout, Peer, Role } from '../../admin/types.js';
+import { action, type ActionResults } from '../../common.js';
+import type { Member } from '../members.js';
+import { connectTo, type PeerAddress } from '../peers.js';
+import type { Refusal } from '../refusals.js';
+import { isUp, type Overview } from '../report.js';
+import { type ObservedSite, querySite, type Site, type SiteReport } from './report.js';
 
 /** These say that a site is absent for now. Any other problem holds the layout. */
 const SILENT_REASONS = ['NoAnswer', 'NotConnected', 'WaitingForCluster'];

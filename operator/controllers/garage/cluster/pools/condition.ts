@@ -3,9 +3,9 @@ import {
   type GarageNodeResource,
   NODE,
   type NodeLocalPool,
-} from '../../../../crds/garage/index.js';
-import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import type { PoolHosts } from './pool-hosts.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import type { PoolHosts } from './hosts.js';
 
 export const POOLS_READY = 'NodeLocalPoolsReady';
 

@@ -2,26 +2,26 @@
  * Plans the Services of `publicEndpoint`, and records the address that each gives its node. A node's
  * config follows `status.publicAddresses`, so a new address restarts it like any other change.
  */
-import { autoNodesOf } from '../../../../constructs/garage/auto-nodes.js';
+import { autoNodesOf } from '../../../../../constructs/garage/auto-nodes.js';
 import {
   advertisedAddressOf,
   endpointOf,
   requestedEndpointOf,
-} from '../../../../constructs/garage/public-address.js';
+} from '../../../../../constructs/garage/public-address.js';
 import {
   publicAddressesOf,
   PublicServices,
   rpcServiceNameOf,
-} from '../../../../constructs/garage/public-endpoint.js';
+} from '../../../../../constructs/garage/public-endpoint.js';
 import {
   endpointIssuesOf,
   type GarageClusterResource,
   type GarageNodeResource,
-} from '../../../../crds/garage/index.js';
-import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import { newScope } from '../common.js';
-import type { Observation } from './observe.js';
-import type { Refusal } from './refusals.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import { newScope } from '../../common.js';
+import type { Observation } from '../observe.js';
+import type { Refusal } from '../refusals.js';
 
 const PUBLIC_ENDPOINT = 'PublicEndpointReady';
 

@@ -3,16 +3,16 @@
  * nodes as the factor cannot drain one, so this is its way to have a disk replaced. The decision is
  * stored in the status, from which the node's StatefulSet gets its replicas.
  */
-import { poolNodeNameOf } from '../../../../constructs/garage/pool-nodes.js';
+import { poolNodeNameOf } from '../../../../../constructs/garage/pool-nodes.js';
 import {
   clusterAnnotations,
   factorOf,
   type GarageClusterResource,
-} from '../../../../crds/garage/index.js';
-import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import { displayNameOf, type Member } from './members.js';
-import type { Refusal } from './refusals.js';
-import { isDraining, isUp, type Overview, storageIdsOf } from './report.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import { displayNameOf, type Member } from '../members.js';
+import type { Refusal } from '../refusals.js';
+import { isDraining, isUp, type Overview, storageIdsOf } from '../report.js';
 
 const OUT_OF_SERVICE = 'NodeOutOfService';
 

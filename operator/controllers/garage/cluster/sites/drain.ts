@@ -6,10 +6,10 @@ import {
   clusterAnnotations,
   type GarageClusterResource,
   isEdgeGateway,
-} from '../../../../crds/garage/index.js';
-import { conditionOf } from '../../../sdk/index.js';
-import { DELETION_BLOCKED } from '../common.js';
-import type { Refusal } from './refusals.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf } from '../../../../sdk/index.js';
+import { DELETION_BLOCKED } from '../../common.js';
+import type { Refusal } from '../refusals.js';
 
 export const DRAINING = 'Draining';
 

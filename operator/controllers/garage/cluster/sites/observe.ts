@@ -2,27 +2,27 @@
  * Finds the admin API of each site that a GarageCluster shares its layout with, and polls it. For an
  * edge gateway, the one such site is the cluster that `connectTo` names.
  */
-import { digest } from '../../../../constructs/config/hash.js';
-import { sourcesOf } from '../../../../constructs/config/sources.js';
+import { digest } from '../../../../../constructs/config/hash.js';
+import { sourcesOf } from '../../../../../constructs/config/sources.js';
 import {
   derivedAdminToken,
   readRpcSecret,
   readToken,
   rpcSecretRefOf,
   suppliedRpcSecretOf,
-} from '../../../../constructs/garage/credentials.js';
+} from '../../../../../constructs/garage/credentials.js';
 import {
   CLUSTER,
   type GarageClusterResource,
   type RemoteCluster,
   remoteSitesOf,
-} from '../../../../crds/garage/index.js';
-import { kinds } from '../../../../crds/kinds.js';
-import type { Reader, ReconcileContext } from '../../../sdk/index.js';
-import { AdminApi } from '../admin/api.js';
-import { asConditionError, ConditionError, connectionsTo, handleApiOf } from '../connection.js';
-import { endpointRefusalOf } from '../handle-token.js';
-import { type ObservedSite, querySite } from './site-report.js';
+} from '../../../../../crds/garage/index.js';
+import { kinds } from '../../../../../crds/kinds.js';
+import type { Reader, ReconcileContext } from '../../../../sdk/index.js';
+import { AdminApi } from '../../admin/api.js';
+import { asConditionError, ConditionError, connectionsTo, handleApiOf } from '../../connection.js';
+import { endpointRefusalOf } from '../../handle-token.js';
+import { type ObservedSite, querySite } from './report.js';
 
 const FAST_POLL_MS = 2000;
 const SLOW_POLL_MS = 10_000;

@@ -5,10 +5,10 @@ import {
   NODE_LABEL,
   POOL_LABEL,
   SERVING_LABEL,
-} from '../../../../crds/garage/index.js';
-import type { KubeObject } from '../../../../crds/object.js';
-import { appliedHashOf } from '../../../sdk/index.js';
-import type { Pod } from '../pods.js';
+} from '../../../../../crds/garage/index.js';
+import type { KubeObject } from '../../../../../crds/object.js';
+import { appliedHashOf } from '../../../../sdk/index.js';
+import type { Pod } from '../../pods.js';
 
 /** It makes one GarageNode for each replica, and names that replica in this label. */
 const SLOT_LABEL = `${GROUP}/auto-node-slot`;

@@ -1,11 +1,11 @@
 /** Asks the admin API of another site what must be known before its nodes and ours may meet. */
-import type { SecretKeyRef } from '../../../../constructs/garage/credentials.js';
-import { messageOf } from '../../../../crds/errors.js';
-import type { RemoteCluster } from '../../../../crds/garage/index.js';
-import type { Action } from '../../../sdk/index.js';
-import { type AdminApi, hasCode } from '../admin/api.js';
-import type { Layout, Peer } from '../admin/types.js';
-import type { Refusal } from './refusals.js';
+import type { SecretKeyRef } from '../../../../../constructs/garage/credentials.js';
+import { messageOf } from '../../../../../crds/errors.js';
+import type { RemoteCluster } from '../../../../../crds/garage/index.js';
+import type { Action } from '../../../../sdk/index.js';
+import { type AdminApi, hasCode } from '../../admin/api.js';
+import type { Layout, Peer } from '../../admin/types.js';
+import type { Refusal } from '../refusals.js';
 
 const PARTITIONS = 256;
 
@@ -35,7 +35,7 @@ export interface ObservedSite {
   readonly answer?: SiteAnswer;
 }
 
-/** An observed site with what `sites.ts` has made of its answer. */
+/** An observed site with what `checks.ts` has made of its answer. */
 export interface Site extends ObservedSite {
   readonly report?: SiteReport;
   /** Why its nodes and ours are not connected. The message names the site. */

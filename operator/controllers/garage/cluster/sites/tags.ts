@@ -2,8 +2,8 @@
  * The tags by which GarageClusters that share a layout tell each other about their roles. The layout
  * is the only state that all of them can read, even before Garage has any tables.
  */
-import { type GarageClusterResource, sharesLayout } from '../../../../crds/garage/index.js';
-import type { Layout, Role, RoleChange } from '../admin/types.js';
+import { type GarageClusterResource, sharesLayout } from '../../../../../crds/garage/index.js';
+import type { Layout, Role, RoleChange } from '../../admin/types.js';
 
 const PREFIX = 'federation:';
 const UID_PREFIX = 'cluster-uid:';

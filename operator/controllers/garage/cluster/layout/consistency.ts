@@ -4,11 +4,11 @@
  * leaving node's data has been moved. One node in such a mode is enough for that, because the other
  * nodes adopt its shortened layout history.
  */
-import type { GarageClusterResource } from '../../../../crds/garage/index.js';
-import { consistencyModeOf, CONSISTENT } from './effective-spec.js';
-import { displayNameOf, type Member, type LayoutContext, type NodeObjects } from './members.js';
-import type { Refusal } from './refusals.js';
-import { isUp } from './report.js';
+import type { GarageClusterResource } from '../../../../../crds/garage/index.js';
+import { consistencyModeOf, CONSISTENT } from '../effective-spec.js';
+import { displayNameOf, type Member, type LayoutContext, type NodeObjects } from '../members.js';
+import type { Refusal } from '../refusals.js';
+import { isUp } from '../report.js';
 
 /**
  * Whether a node runs in another mode than `consistent`, or would after a restart.

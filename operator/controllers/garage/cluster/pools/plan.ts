@@ -1,16 +1,16 @@
 /**
- * Gives each Kubernetes Node that a pool selects a GarageNode. `children.ts` deletes a pool's other
+ * Gives each Kubernetes Node that a pool selects a GarageNode. `../children.ts` deletes a pool's other
  * GarageNodes like any surplus ones, and they keep their pods until they are drained.
  */
-import { AutoNode } from '../../../../constructs/garage/garage.js';
-import { podNameOf } from '../../../../constructs/garage/names.js';
+import { AutoNode } from '../../../../../constructs/garage/garage.js';
+import { podNameOf } from '../../../../../constructs/garage/names.js';
 import {
   HOST_TAG,
   isPoolNode,
   POOL_TAG,
   poolNodeNameOf,
   poolNodeOf,
-} from '../../../../constructs/garage/pool-nodes.js';
+} from '../../../../../constructs/garage/pool-nodes.js';
 import {
   clusterAnnotations,
   type GarageClusterResource,
@@ -19,12 +19,12 @@ import {
   MAX_REPLICAS,
   NODE,
   type NodeLocalPool,
-} from '../../../../crds/garage/index.js';
-import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import { newScope } from '../common.js';
-import { clusterUidTagOf } from './members.js';
-import type { Observation } from './observe.js';
-import { type PoolProblem, POOLS_READY, reportPools } from './pool-condition.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import { newScope } from '../../common.js';
+import { clusterUidTagOf } from '../members.js';
+import type { Observation } from '../observe.js';
+import { type PoolProblem, POOLS_READY, reportPools } from './condition.js';
 
 interface Selection {
   readonly pool: NodeLocalPool;

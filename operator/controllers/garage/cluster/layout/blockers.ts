@@ -1,14 +1,14 @@
-/** The reasons why a layout differs from the spec for now, which `layout.ts` acts on and reports. */
-import { isFollower, LOSS_ANNOTATION } from '../../../../crds/garage/index.js';
-import type { Election } from './election.js';
-import { displayNameOf, type LayoutContext, type Member, namesOf } from './members.js';
-import { areAllConnected } from './peers.js';
-import type { Refusal } from './refusals.js';
-import { isDraining, isUp } from './report.js';
+/** The reasons why a layout differs from the spec for now, which `plan.ts` acts on and reports. */
+import { isFollower, LOSS_ANNOTATION } from '../../../../../crds/garage/index.js';
+import type { Election } from '../sites/election.js';
+import { displayNameOf, type LayoutContext, type Member, namesOf } from '../members.js';
+import { areAllConnected } from '../peers.js';
+import type { Refusal } from '../refusals.js';
+import { isDraining, isUp } from '../report.js';
 import { type DesiredLayout, shortfallOf } from './roles.js';
-import { sitesRefusalOf } from './site-conditions.js';
+import { sitesRefusalOf } from '../sites/conditions.js';
 import { foreignChangesIn } from './staging.js';
-import { AWAITING_WRITER } from './writer-conditions.js';
+import { AWAITING_WRITER } from '../sites/writer-conditions.js';
 
 export function changedIdMessage(name: string, known: string, unexpected: string): string {
   return (

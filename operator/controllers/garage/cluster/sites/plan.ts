@@ -1,16 +1,16 @@
 /** The step of a cluster's plan that connects its nodes, to each other and to the other sites. */
-import type { GarageClusterResource } from '../../../../crds/garage/index.js';
-import type { Action, PlanBuilder } from '../../../sdk/index.js';
-import { action } from '../common.js';
-import { HANDLE_READY } from '../handle-token.js';
+import type { GarageClusterResource } from '../../../../../crds/garage/index.js';
+import type { Action, PlanBuilder } from '../../../../sdk/index.js';
+import { action } from '../../common.js';
+import { HANDLE_READY } from '../../handle-token.js';
 import { CONNECT_TO } from './edge.js';
-import type { Member } from './members.js';
-import type { Observation } from './observe.js';
-import { addressOf, connectPeers, connectTo } from './peers.js';
-import { isUp, type Overview } from './report.js';
-import { reportSites } from './site-conditions.js';
-import type { Site } from './site-report.js';
-import { siteOf } from './sites.js';
+import type { Member } from '../members.js';
+import type { Observation } from '../observe.js';
+import { addressOf, connectPeers, connectTo } from '../peers.js';
+import { isUp, type Overview } from '../report.js';
+import { reportSites } from './conditions.js';
+import type { Site } from './report.js';
+import { siteOf } from './checks.js';
 
 export function planConnections(
   builder: PlanBuilder<GarageClusterResource>,

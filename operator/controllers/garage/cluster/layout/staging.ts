@@ -4,9 +4,9 @@
  * anything.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { type AdminApi, AdminError } from '../admin/api.js';
-import type { Layout, LayoutParameters, RoleChange } from '../admin/types.js';
-import { isFromSite } from './site-tags.js';
+import { type AdminApi, AdminError } from '../../admin/api.js';
+import type { Layout, LayoutParameters, RoleChange } from '../../admin/types.js';
+import { isFromSite } from '../sites/tags.js';
 
 export interface LayoutChange {
   /** The version of the layout on which the change was planned. */

@@ -2,18 +2,18 @@
  * Applies the layout that `roles.ts` worked out, or stages it if another site is the writer, and
  * reports the outcome in the condition `StorageTopologyReady`.
  */
-import { isFollower } from '../../../../crds/garage/index.js';
-import type { Action } from '../../../sdk/index.js';
-import { action, scheduleActions } from '../common.js';
-import { type Election, electionOf, timeClaim } from './election.js';
-import { blockerOf, memberProblemOf, pendingWorkOf } from './layout-blockers.js';
-import type { LayoutContext } from './members.js';
-import type { Refusal } from './refusals.js';
-import { isDraining, storageIdsOf } from './report.js';
-import { stageRequests, withRequests } from './requests.js';
+import { isFollower } from '../../../../../crds/garage/index.js';
+import type { Action } from '../../../../sdk/index.js';
+import { action, scheduleActions } from '../../common.js';
+import { type Election, electionOf, timeClaim } from '../sites/election.js';
+import { blockerOf, memberProblemOf, pendingWorkOf } from './blockers.js';
+import type { LayoutContext } from '../members.js';
+import type { Refusal } from '../refusals.js';
+import { isDraining, storageIdsOf } from '../report.js';
+import { stageRequests, withRequests } from '../sites/requests.js';
 import type { DesiredLayout } from './roles.js';
 import { applyLayout } from './staging.js';
-import { reportWriter } from './writer-conditions.js';
+import { reportWriter } from '../sites/writer-conditions.js';
 
 export const TOPOLOGY = 'StorageTopologyReady';
 

@@ -1,11 +1,11 @@
 /** Reports which GarageCluster applies layouts, and what this one is waiting for it to do. */
 import { isDeepStrictEqual } from 'node:util';
-import { isFollower, sharesLayout } from '../../../../crds/garage/index.js';
-import { conditionOf } from '../../../sdk/index.js';
+import { isFollower, sharesLayout } from '../../../../../crds/garage/index.js';
+import { conditionOf } from '../../../../sdk/index.js';
 import { type Election, ownWriterSinceOf } from './election.js';
-import { type LayoutContext, namesOf } from './members.js';
-import type { Refusal } from './refusals.js';
-import { type DesiredLayout, parametersOf } from './roles.js';
+import { type LayoutContext, namesOf } from '../members.js';
+import type { Refusal } from '../refusals.js';
+import { type DesiredLayout, parametersOf } from '../layout/roles.js';
 
 const WRITER = 'LayoutWriter';
 export const AWAITING_WRITER = 'AwaitingLayoutWriter';

@@ -3,22 +3,22 @@
  * owner reference, so the loop adopts them and the rollout replaces the pods. This module holds the
  * clusters for which that would lose data, and clears away what only the upstream operator used.
  */
-import { rpcSecretRefOf } from '../../../../constructs/garage/credentials.js';
-import { tierOf } from '../../../../constructs/garage/names.js';
+import { rpcSecretRefOf } from '../../../../../constructs/garage/credentials.js';
+import { tierOf } from '../../../../../constructs/garage/names.js';
 import {
   type GarageClusterResource,
   IMAGE_USER_ANNOTATION,
   isAuto,
   SERVING_LABEL,
-} from '../../../../crds/garage/index.js';
-import { kinds } from '../../../../crds/kinds.js';
-import { controllerOf, type KubeObject } from '../../../../crds/object.js';
-import { type Action, conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import type { AdminApi } from '../admin/api.js';
-import { action } from '../common.js';
-import { NODES_READY } from './node-conditions.js';
-import type { Observation } from './observe.js';
-import type { Refusal } from './refusals.js';
+} from '../../../../../crds/garage/index.js';
+import { kinds } from '../../../../../crds/kinds.js';
+import { controllerOf, type KubeObject } from '../../../../../crds/object.js';
+import { type Action, conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import type { AdminApi } from '../../admin/api.js';
+import { action } from '../../common.js';
+import { NODES_READY } from '../node-conditions.js';
+import type { Observation } from '../observe.js';
+import type { Refusal } from '../refusals.js';
 import {
   CLAIM_FINALIZER,
   isUpstreamAutoNode,

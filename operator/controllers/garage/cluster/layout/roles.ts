@@ -1,21 +1,21 @@
 /**
  * Works out the layout that the GarageNodes ask for, as a change to Garage's current one. A layout
- * gives each node a role, which is its zone, capacity and tags. `layout.ts` decides whether the
+ * gives each node a role, which is its zone, capacity and tags. `plan.ts` decides whether the
  * change may be applied.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { tierOf } from '../../../../constructs/garage/names.js';
+import { tierOf } from '../../../../../constructs/garage/names.js';
 import {
   factorOf,
   type GarageClusterResource,
   type GarageNodeResource,
   isFederated,
   isFollower,
-} from '../../../../crds/garage/index.js';
-import { quantityToBytes } from '../../../../crds/values/quantity.js';
-import type { LayoutParameters, Role } from '../admin/types.js';
+} from '../../../../../crds/garage/index.js';
+import { quantityToBytes } from '../../../../../crds/values/quantity.js';
+import type { LayoutParameters, Role } from '../../admin/types.js';
 import { consistencyRefusalOf } from './consistency.js';
-import { isContested, isLayoutWriter, ownWriterSinceOf } from './election.js';
+import { isContested, isLayoutWriter, ownWriterSinceOf } from '../sites/election.js';
 import {
   clusterTagOf,
   clusterUidTagOf,
@@ -24,10 +24,10 @@ import {
   NODE_ID_ANNOTATION,
   type LayoutContext,
   nodeTagOf,
-} from './members.js';
-import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from './refusals.js';
-import { isUp } from './report.js';
-import { isSiteLeaving } from './site-drain.js';
+} from '../members.js';
+import { belowFactor, FOLLOWER_REMOVAL, type Refusal } from '../refusals.js';
+import { isUp } from '../report.js';
+import { isSiteLeaving } from '../sites/drain.js';
 import {
   EDGE_TAG,
   EXTERNAL_TAG,
@@ -35,7 +35,7 @@ import {
   SITE_TAG,
   writerSinceOf,
   writerTagOf,
-} from './site-tags.js';
+} from '../sites/tags.js';
 import { isSameRole, type LayoutChange } from './staging.js';
 import { tombstonesOf } from './tombstones.js';
 

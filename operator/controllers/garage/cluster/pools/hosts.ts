@@ -2,13 +2,13 @@
  * Finds the Kubernetes Nodes that each node-local pool selects. They are polled, like the Nodes that
  * `zoneFrom` reads, so that only a cluster with a pool causes any request for Nodes.
  */
-import { digest } from '../../../../constructs/config/hash.js';
-import { namespaceOf } from '../../../../constructs/garage/names.js';
-import { messageOf } from '../../../../crds/errors.js';
-import { formatSelector, type GarageClusterResource } from '../../../../crds/garage/index.js';
-import { kinds } from '../../../../crds/kinds.js';
-import type { ApiClient, Reader, ReconcileContext } from '../../../sdk/index.js';
-import { hostPathsRefusalIn } from '../node/host-paths.js';
+import { digest } from '../../../../../constructs/config/hash.js';
+import { namespaceOf } from '../../../../../constructs/garage/names.js';
+import { messageOf } from '../../../../../crds/errors.js';
+import { formatSelector, type GarageClusterResource } from '../../../../../crds/garage/index.js';
+import { kinds } from '../../../../../crds/kinds.js';
+import type { ApiClient, Reader, ReconcileContext } from '../../../../sdk/index.js';
+import { hostPathsRefusalIn } from '../../node/host-paths.js';
 
 const POLL_MS = 5000;
 

@@ -1,6 +1,6 @@
-import { clusterTagOf, type LayoutContext } from './members.js';
-import { isUp } from './report.js';
-import { EDGE_TAG, ownRolesOf } from './site-tags.js';
+import { clusterTagOf, type LayoutContext } from '../members.js';
+import { isUp } from '../report.js';
+import { EDGE_TAG, ownRolesOf } from '../sites/tags.js';
 
 /** Returns the ids of this cluster's gateway roles whose identity is gone. */
 export function tombstonesOf({ cluster, members, overview }: LayoutContext): string[] {

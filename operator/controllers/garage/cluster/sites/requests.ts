@@ -3,14 +3,14 @@
  * stages its own roles, and the writer applies them together with its own. Garage may lose what two
  * sites stage at the same moment, so a site stages its roles again for as long as they are missing.
  */
-import type { Action } from '../../../sdk/index.js';
-import type { Layout, Role, RoleChange } from '../admin/types.js';
-import { action } from '../common.js';
-import type { LayoutContext } from './members.js';
-import { isUp } from './report.js';
-import { type DesiredLayout, refusalToShrink } from './roles.js';
-import { authorOf, isAuthor, LEAVING_TAG, requestsIn } from './site-tags.js';
-import { foreignChangesIn, isSameRole } from './staging.js';
+import type { Action } from '../../../../sdk/index.js';
+import type { Layout, Role, RoleChange } from '../../admin/types.js';
+import { action } from '../../common.js';
+import type { LayoutContext } from '../members.js';
+import { isUp } from '../report.js';
+import { type DesiredLayout, refusalToShrink } from '../layout/roles.js';
+import { authorOf, isAuthor, LEAVING_TAG, requestsIn } from './tags.js';
+import { foreignChangesIn, isSameRole } from '../layout/staging.js';
 
 const isLeaving = ({ tags }: Role) => tags.includes(LEAVING_TAG);
 

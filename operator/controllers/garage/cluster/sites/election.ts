@@ -4,17 +4,10 @@
  * of a version therefore follows from the version before it, on which all sites agree even while they
  * cannot reach each other.
  */
-import { isFederated, isFollower, sharesLayout } from '../../../../crds/garage/index.js';
-import type { Role } from '../admin/types.js';
-import type { LayoutContext } from './members.js';
-import {
-  authorOf,
-  EXTERNAL_TAG,
-  isAuthor,
-  isFromSite,
-  requestsIn,
-  writerSinceOf,
-} from './site-tags.js';
+import { isFederated, isFollower, sharesLayout } from '../../../../../crds/garage/index.js';
+import type { Role } from '../../admin/types.js';
+import type { LayoutContext } from '../members.js';
+import { authorOf, EXTERNAL_TAG, isAuthor, isFromSite, requestsIn, writerSinceOf } from './tags.js';
 
 /**
  * How long a claim must be staged before its site acts on it. Every site gives way to a better claim

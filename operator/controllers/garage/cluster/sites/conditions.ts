@@ -1,17 +1,17 @@
 /** The conditions and status fields that say how a GarageCluster stands with the other sites. */
-import { advertisedAddressOf } from '../../../../constructs/garage/public-address.js';
+import { advertisedAddressOf } from '../../../../../constructs/garage/public-address.js';
 import {
   type GarageClusterResource,
   isFederated,
   sharesLayout,
-} from '../../../../crds/garage/index.js';
-import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
-import { type LayoutContext, type Member, namesOf } from './members.js';
+} from '../../../../../crds/garage/index.js';
+import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
+import { type LayoutContext, type Member, namesOf } from '../members.js';
 import { sharedAddressOf } from './public-endpoint.js';
-import type { Refusal } from './refusals.js';
-import { isUp, type Overview, storageIdsOf } from './report.js';
-import type { Site } from './site-report.js';
-import { isAtFault, isSilent } from './sites.js';
+import type { Refusal } from '../refusals.js';
+import { isUp, type Overview, storageIdsOf } from '../report.js';
+import type { Site } from './report.js';
+import { isAtFault, isSilent } from './checks.js';
 
 const CONFIGURED = 'FederationConfigured';
 const HEALTHY = 'RemoteClustersHealthy';
