@@ -113,10 +113,10 @@ export function memberOf(
   const roles = clusterReport.overview?.layout.roles ?? [];
   const report = clusterReport.nodeReports.get(name);
   const pinned = node.spec.nodeId?.toLowerCase();
-  const tagged = taggedRoleOf(cluster, node, roles, report);
+  const tagged = taggedRoleOf(cluster, node, roles, report)?.id;
   const reported = report?.id ?? pinned;
   const madeGateway = node.spec.gateway === true && tagged !== undefined;
-  const id = identityOf(node, tagged?.id, pinned ?? reported);
+  const id = identityOf(node, tagged, pinned ?? reported);
   const role = roles.find((each) => each.id === id);
   const leaving = isLeaving(cluster, node, recreated, tagged !== undefined);
   return {
@@ -127,7 +127,7 @@ export function memberOf(
     madeGateway,
     frozen: objects.frozen || madeGateway,
     unexpectedId: reported === id ? undefined : reported,
-    lostId: tagged?.id === id ? undefined : tagged?.id,
+    lostId: tagged === id ? undefined : tagged,
     role,
     leaving,
     drained: leaving && !(role ?? tagged) && isRecordedAsDrained(cluster, node),
