@@ -39,7 +39,9 @@ test('an operation on the node or on the cluster reaches the pod', async () => {
   expect(await request(kube, NODE, FIRST, { 'trigger-snapshot': 'true' })).toMatchObject({
     succeeded: true,
   });
-  expect(await readdir(`${await volumeFolderOf(kube, 'metadata', FIRST)}/snapshots`)).not.toEqual([]);
+  expect(await readdir(`${await volumeFolderOf(kube, 'metadata', FIRST)}/snapshots`)).not.toEqual(
+    [],
+  );
   expect(await request(kube, CLUSTER, 'garage', { 'trigger-repair': 'Versions' })).toMatchObject({
     message: `the repair was started on ${FIRST}`,
   });
