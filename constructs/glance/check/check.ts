@@ -91,6 +91,8 @@ export class PeriodicCheck extends CronJob {
       metadata: metadataOf(resource, { name: childNames.check(name, 'recheck') }),
       spec: {
         ...splitTimeZone(unlessEmpty(resource.spec.check?.schedule) ?? CHECK_DEFAULTS.schedule),
+        // Only a field that is declared is put back after someone has suspended the CronJob by hand.
+        suspend: false,
         concurrencyPolicy: 'Forbid',
         successfulJobsHistoryLimit: 1,
         failedJobsHistoryLimit: 1,

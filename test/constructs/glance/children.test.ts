@@ -52,6 +52,12 @@ describe('the tree', () => {
     ]);
   });
 
+  test('declares `suspend` on each CronJob, so that one suspended by hand is resumed', () => {
+    const { children } = render(everything, { props: { operated: true } });
+    const cronJobs = children.filter(({ manifest }) => manifest.kind === 'CronJob');
+    expect(cronJobs.map(({ manifest }) => manifest.spec.suspend)).toEqual([false, false]);
+  });
+
   test('has a foundation that needs no backend', () => {
     const { resource, sources } = inputs(everything);
     const foundation = new GlanceFoundation(Testing.chart(), 'glance', { resource, sources });
