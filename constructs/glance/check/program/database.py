@@ -43,8 +43,8 @@ def check_schema(report, expected):
             raise Failure(
                 f'the database "{name}" has the images of another Glance, in the schema '
                 f"{', '.join(versions or ['of an unknown version'])}, which db-sync would migrate. "
-                "Correct spec.database, or annotate this Glance with "
-                "glance-operator/installed-release and the release that the database is at"
+                "Correct spec.database, or allow that by annotating this Glance with "
+                "glance-operator/installed-release and the value of spec.openStackRelease"
             )
     return tables
 
