@@ -43,10 +43,10 @@ replicas: 2
 
 # settingsSecrets: by family, a Secret whose settings.yaml holds its settings
 
-# monitoring: add a ServiceMonitor and alert rules
+# monitoring: add a ServiceMonitor, a PodMonitor and alert rules
 monitoring: false
 
-# monitoringLabels: labels by which Prometheus selects those two
+# monitoringLabels: labels by which Prometheus selects them
 
 # crds: install the CRDs and the Namespace, which outlast the release
 crds: true

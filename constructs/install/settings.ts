@@ -63,8 +63,8 @@ export const operatorSettings = z.object({
     .object(Object.fromEntries(configurable.map(({ name }) => [name, dnsName.optional()])))
     .optional()
     .describe('by family, a Secret whose settings.yaml holds its settings'),
-  monitoring: flag.default(false).describe('add a ServiceMonitor and alert rules'),
-  monitoringLabels: labels.optional().describe('labels by which Prometheus selects those two'),
+  monitoring: flag.default(false).describe('add a ServiceMonitor, a PodMonitor and alert rules'),
+  monitoringLabels: labels.optional().describe('labels by which Prometheus selects them'),
 });
 
 export type GlanceOperatorProps = Readonly<z.input<typeof operatorSettings>>;
