@@ -68,8 +68,19 @@ export function planOperations<T extends Target>(
     setEnded(builder, withdrawn.operation.annotation, undefined);
     return undefined;
   }
+  for (const { operation, request } of states) if (!request) reportLoneOption(builder, operation);
   const next = states.find(({ request, record }) => request && !record);
   return next?.request && start(builder, next.operation, next.request, context);
+}
+
+/** An option that was forgotten would otherwise change what a much later request does, unseen. */
+function reportLoneOption<T extends Target>(
+  builder: Builder,
+  { annotation, option }: Operation<T>,
+): void {
+  if (!option?.valueIn(builder.resource)) return;
+  const message = `${option.key} does nothing alone, and will apply to the next ${annotation.key}; remove it unless you want that`;
+  builder.markTrue(PENDING, 'Waiting', message);
 }
 
 /** Returns what the resource asks of this operation. The value `false` asks for nothing. */

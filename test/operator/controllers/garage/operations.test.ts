@@ -7,6 +7,7 @@ import {
   OPERATIONS_ANNOTATION,
 } from '../../../../operator/controllers/garage/operations/records.js';
 import { PlanBuilder } from '../../../../operator/sdk/index.js';
+import { planAfter, plannedCondition } from './cluster-fixture.js';
 
 const KEY = `${GROUP}/trigger-repair`;
 const STARTED = { type: 'Repair:Tables', value: 'Tables', startedAt: '2030-01-01T00:00:00.000Z' };
@@ -29,6 +30,17 @@ test('of several requests one runs at a time, and the value false is none', () =
       ({ id }) => id,
     );
   expect([ids('true'), ids('false')]).toEqual([['run trigger-snapshot'], ['run trigger-repair']]);
+});
+
+test('allow-missing-data without its operation runs nothing, and is reported', () => {
+  const plan = planAfter(({ resource }) => {
+    resource.metadata.annotations = { [`${GROUP}/allow-missing-data`]: 'true' };
+  });
+  expect(plan.actions).toEqual([]);
+  expect(plannedCondition(plan, 'OperationPending')).toMatchObject({
+    status: 'True',
+    message: expect.stringContaining(`will apply to the next ${GROUP}/skip-dead-nodes`),
+  });
 });
 
 test('a request and its record are removed in one write', () => {
