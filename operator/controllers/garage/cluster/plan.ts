@@ -48,7 +48,7 @@ import { planPlacement, storageZonesOf } from './placement.js';
 import { markAgainstPruning } from './pruning.js';
 import { planPublicEndpoint, recordedAddressesOf } from './sites/public-endpoint.js';
 import { planRedundancy, voidAfterRestart } from './redundancy/plan.js';
-import type { Refusal } from './refusals.js';
+import { type Refusal, SCALE_DOWN_BLOCKED } from './refusals.js';
 import type { ClusterReport } from './report.js';
 import { reportRestarts } from './restart-status.js';
 import { desiredLayoutOf } from './layout/roles.js';
@@ -227,15 +227,14 @@ function reportScaleDown(
   builder: ClusterPlanBuilder,
   cause: Refusal | undefined,
 ): Refusal | undefined {
-  const type = 'StorageScaleDownBlocked';
   if (!cause) {
-    if (conditionOf(builder.resource, type))
-      builder.markFalse(type, 'NotBlocked', 'no removal is held back');
+    if (conditionOf(builder.resource, SCALE_DOWN_BLOCKED))
+      builder.markFalse(SCALE_DOWN_BLOCKED, 'NotBlocked', 'no removal is held back');
     return undefined;
   }
   const refusal = { reason: cause.reason, message: `no node is removed: ${cause.message}` };
-  if (builder.changesCondition(type, refusal.reason, refusal.message))
-    builder.recordEvent('Warning', type, refusal.message);
-  builder.markTrue(type, refusal.reason, refusal.message);
+  if (builder.changesCondition(SCALE_DOWN_BLOCKED, refusal.reason, refusal.message))
+    builder.recordEvent('Warning', SCALE_DOWN_BLOCKED, refusal.message);
+  builder.markTrue(SCALE_DOWN_BLOCKED, refusal.reason, refusal.message);
   return refusal;
 }

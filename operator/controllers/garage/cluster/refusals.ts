@@ -9,6 +9,8 @@ export interface Refusal {
   readonly message: string;
 }
 
+export const SCALE_DOWN_BLOCKED = 'StorageScaleDownBlocked';
+
 export const FOLLOWER_REMOVAL: Refusal = {
   reason: 'FollowerSite',
   message: 'layoutManagement.siteRole is Follower, so the writing site must remove the role first',

@@ -142,3 +142,13 @@ test('without the annotation, a drained node gets its role back and must be drai
   await garage.pass();
   expect([garage.isDrained(), garage.phase()]).toEqual([false, 'SyncingMetadata']);
 });
+
+test('a drain that is refused does not hold back a rollout', async () => {
+  const garage = simulate(3);
+  garage.annotate(garage.nodeObjects[2].node, 'drain');
+  await garage.pass();
+  expect(garage.condition('StorageDrainReady').reason).toBe('BelowReplicationFactor');
+  garage.outdate();
+  const { actions } = await garage.pass();
+  expect(actions.map(({ id }) => id)).toEqual([expect.stringMatching(/^restart garage-storage-/)]);
+});

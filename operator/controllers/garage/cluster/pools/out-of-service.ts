@@ -72,7 +72,7 @@ function availabilityRefusalOf(
     .map((id) => displayNameOf(members, id));
   if (down.length > 0)
     return { reason: 'NodesDown', message: `${down.join(', ')} must be up first` };
-  if (isDraining(overview) || members.some(({ leaving }) => leaving))
+  if (isDraining(overview) || members.some(({ leaving, drained }) => leaving && !drained))
     return { reason: 'Draining', message: 'data is moving between nodes' };
   return undefined;
 }
