@@ -198,6 +198,19 @@ test('an abort is refused once the new layout may exist', async () => {
   expect(garage.migration().phase).toBe('RebuildingLayout');
 });
 
+test('it waits for a node that has died, and goes on once its role is removed by hand', async () => {
+  const garage = await edited(4);
+  garage.request();
+  await garage.advanceTo('RebuildingLayout');
+  garage.setLayout(1);
+  garage.kill(3);
+  await garage.pass();
+  expect(garage.migration().message).toContain('garage-storage-3 must be up');
+  garage.overview.layout.roles.pop();
+  garage.setLayout(2);
+  await garage.runUntil(() => garage.migration().phase === 'Completed');
+});
+
 test('the init container purges a layout once, and can put it back', () => {
   const { path, remove } = scratchFolder();
   const file = join(path, 'layout');
