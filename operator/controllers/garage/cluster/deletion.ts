@@ -5,6 +5,7 @@
 import { namespaceOf } from '../../../../constructs/garage/names.js';
 import {
   CLUSTER,
+  clusterAnnotations,
   type GarageClusterResource,
   type GarageNodeResource,
   hasTiers,
@@ -29,7 +30,7 @@ import { listWithClusterLabel } from '../pods.js';
 import { pathOf } from '../references.js';
 import { markAgainstPruning } from './pruning.js';
 import type { Refusal } from './refusals.js';
-import { DRAINING, drainRefusalOf, drainsOnDeletion } from './sites/drain.js';
+import { DRAINING, drainRefusalOf, drainsOnDeletion, isSiteLeaving } from './sites/drain.js';
 
 /**
  * How long a cluster in a terminating namespace waits for its GarageKeys. The wait must end,
@@ -135,8 +136,11 @@ function keysRefusalOf(reader: Reader, cluster: GarageClusterResource): Refusal 
     .sort();
   if (keys.length === 0) return undefined;
   const more = keys.length > MAX_LISTED ? ` and ${keys.length - MAX_LISTED} more` : '';
+  const advice = isSiteLeaving(cluster)
+    ? `; a drained site cannot revoke them, so remove ${clusterAnnotations.drain.key} until they are gone`
+    : '';
   return {
     reason: 'KeysExist',
-    message: `these GarageKeys would stay valid, so delete them first: ${keys.slice(0, MAX_LISTED).join(', ')}${more}`,
+    message: `these GarageKeys would stay valid, so delete them first: ${keys.slice(0, MAX_LISTED).join(', ')}${more}${advice}`,
   };
 }

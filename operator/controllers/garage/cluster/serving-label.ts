@@ -15,7 +15,10 @@ export function updateServingLabels(
   { cluster, members, overview }: LayoutContext,
   losingRoles: ReadonlySet<string>,
 ): Action[] {
-  if (overview.layout.version === 0 || holdsTraffic(activeMigrationOf(cluster))) return [];
+  // Other sites must reach a new cluster's admin API before its first layout. An edge gateway has no
+  // such callers, and may wait for its role for a long time.
+  const awaitsFirstLayout = overview.layout.version === 0 && !cluster.spec.connectTo;
+  if (awaitsFirstLayout || holdsTraffic(activeMigrationOf(cluster))) return [];
   return members.flatMap(({ pod, role, unexpectedId, frozen }) => {
     if (!pod || frozen || pod.metadata.deletionTimestamp) return [];
     const current = pod.metadata.labels?.[SERVING_LABEL];

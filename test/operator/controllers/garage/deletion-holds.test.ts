@@ -56,6 +56,20 @@ describe('a deleted GarageCluster', () => {
   });
 
   test.each([
+    ['False', { observedPodUid: 'pod', inLayout: false }, undefined],
+    ['True', { inLayout: false }, undefined],
+    ['True', { observedPodUid: 'pod', inLayout: false }, 3],
+  ])(
+    'with Drain, is blocked: %s, for the node %j and the recorded factor %s',
+    async (status, member, replicationFactor) => {
+      const resource = clusterWith({ remoteClusters, deletionPolicy: 'Drain' }, DELETED);
+      resource.status = { members: [member], replicationFactor };
+      const plan = await planDeletion(resource, [node()], contextWith(resource));
+      expect(plan.conditions).toMatchObject([{ type: 'DeletionBlocked', status }]);
+    },
+  );
+
+  test.each([
     [{}, {}],
     [{ deletionPolicy: 'Destroy' }, DRAIN],
     [{ ...FOLLOWER, deletionPolicy: 'Destroy' }, {}],

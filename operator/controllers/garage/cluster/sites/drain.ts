@@ -41,8 +41,7 @@ export function drainRefusalOf(
   );
   const tombstones = status?.pendingGatewayTombstones ?? [];
   const isDone = pending?.length === 0 && (tombstones.length === 0 || spec.storage !== undefined);
-  // The factor is recorded with the first layout, so an edge gateway without it never had a role.
-  if (isDone || (!spec.storage && !status?.replicationFactor)) return undefined;
+  if (isDone || neverHadRoles(cluster)) return undefined;
   const cause = ['StorageDrainReady', 'StorageTopologyReady']
     .map((type) => conditionOf(cluster, type))
     .find((condition) => condition?.status === 'False')?.message;
@@ -50,4 +49,15 @@ export function drainRefusalOf(
     reason: DRAINING,
     message: `the nodes keep running until they have left the layout${cause ? `: ${cause}` : ''}; deletionPolicy: Destroy stops them without that`,
   };
+}
+
+/**
+ * The factor is recorded with the first layout. A cluster that was made again on old claims lacks
+ * that record too, so a storage node must also have answered without a role.
+ */
+function neverHadRoles({ spec, status }: GarageClusterResource): boolean {
+  if (status?.replicationFactor) return false;
+  if (!spec.storage) return true;
+  const members = status?.members ?? [];
+  return members.length > 0 && members.every((each) => each.observedPodUid && !each.inLayout);
 }

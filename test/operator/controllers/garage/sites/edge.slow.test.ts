@@ -121,6 +121,10 @@ test('at another site, it is held while its factor differs, and joins once it ca
   await far.until('GatewayConnected', 'ForwardOnly', 'edge');
   await far.until('StorageTopologyReady', 'WaitingForLayout', 'edge');
   expect(await gatewayRoles()).toEqual([]);
+  await eventually(async () => {
+    const { metadata } = await far.kube.get(kinds.Pod, 'edge-gateway-0-0');
+    expect(metadata.labels['glance-operator/serving']).toBe('false');
+  });
 
   await far.edit({ publicEndpoint: { type: 'LoadBalancer' } }, 'edge');
   await far.until('GatewayConnected', 'Bidirectional', 'edge');
