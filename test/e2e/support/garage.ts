@@ -49,6 +49,8 @@ export function useGarage(kube: NamespaceClient) {
       const observed = status.members.map(({ observedPodUid }) => observedPodUid);
       expect(observed.sort()).toEqual(uids(await pods()).sort());
       expect(status.readyReplicas).toBe(count);
+      // A cluster is ready as soon as a drain ends, which is before the deleted node has gone.
+      expect(status.members.filter(({ departure }) => departure)).toEqual([]);
       return status;
     });
   }
