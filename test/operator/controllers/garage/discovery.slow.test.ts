@@ -1,6 +1,5 @@
 // Two real Garage processes get the config that the operator renders, and nobody connects them. They
 // must meet through a real Consul, and through a real API server.
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { queryNodes } from '../../../../operator/controllers/garage/cluster/report.js';
@@ -12,6 +11,7 @@ import {
 } from '../../../../tools/cluster/process.js';
 import { condaTool } from '../../../../tools/setup/conda.js';
 import { garageTool } from '../../../../tools/setup/garage.js';
+import { run } from '../../../../tools/setup/step.js';
 import { useTools } from '../../../../tools/setup/tool.js';
 import { startLocalCluster } from '../../../support/cluster.js';
 import { eventually } from '../../../support/eventually.js';
@@ -20,9 +20,7 @@ import { RPC_SECRET, startGarage } from './real-garage.js';
 const CONSUL_TOKEN = 'token-of-the-tests';
 
 await useTools(garageTool);
-const hasDiscovery = execFileSync('garage', ['--version'], { encoding: 'utf8' }).includes(
-  'consul-discovery',
-);
+const hasDiscovery = (await run('garage', ['--version'])).includes('consul-discovery');
 if (!hasDiscovery)
   process.stderr.write(
     'Skipped the discovery tests: this Garage was built without it (set GARAGE_VERSION).\n',
