@@ -137,9 +137,12 @@ test('after db-sync fails on a wrong password, correcting the Secret makes one n
     /Access denied for mysql:\/\/glance:\*\*\*@db/,
     'wrong',
   );
-  expect(
-    await operator.metric('reconcile_errors_total', { condition_type: 'DatabaseReady' }),
-  ).toBeGreaterThan(0);
+  // A failure is counted only after the status that shows it has been stored.
+  await eventually(async () =>
+    expect(
+      await operator.metric('reconcile_errors_total', { condition_type: 'DatabaseReady' }),
+    ).toBeGreaterThan(0),
+  );
 
   const requests = recordRequests();
   await steerPods(kube);
