@@ -138,7 +138,8 @@ test('a scale-down is held by a lost block, and then loses nothing though the op
   const copies = (await Promise.all(all.map(filesOf)))
     .flat()
     .filter((file) => basename(file, '.zst') === block);
-  expect(copies).toHaveLength(2);
+  // A node keeps a block for ten minutes after an earlier layout has taken it away.
+  expect(copies.length).toBeGreaterThanOrEqual(2);
   for (const file of copies) await rename(file, file.replace(block, 'aside'));
 
   await writer.during(async () => {
