@@ -2,12 +2,11 @@ import { once } from 'node:events';
 import { createServer as createHttpsServer, request } from 'node:https';
 import { connect, createServer, type Socket } from 'node:net';
 import { expect } from '@jest/globals';
+import { POLICY_API_VERSION as apiVersion } from '../../tools/cluster/admission-policies.js';
 import { readKubeconfig, writeKubeconfig } from '../../tools/cluster/kubeconfig.js';
 import { newCertificate } from '../operator/webhooks/harness.js';
 import { freePort, type NamespaceClient } from './cluster.js';
 import { eventually } from './eventually.js';
-
-const apiVersion = 'admissionregistration.k8s.io/v1';
 
 /**
  * Makes the API server refuse writes in this namespace to objects of this name, and resolves to

@@ -5,6 +5,7 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { POLICY_FLAGS } from './admission-policies.js';
 import type { Credentials } from './kubeconfig.js';
 import { freePort } from './process.js';
 
@@ -81,6 +82,7 @@ export async function configureControlPlane(folder: string): Promise<ControlPlan
       'audit-policy-file': write('audit-policy.json', AUDIT_POLICY),
       'audit-log-path': join(folder, AUDIT_LOG),
       'audit-log-maxsize': 2000,
+      ...POLICY_FLAGS,
     }),
     controllerManager: (kubeconfig, without = []) =>
       command('kube-controller-manager', {

@@ -6,12 +6,15 @@ import { childrenOf } from '../../../../constructs/child.js';
 import { GlanceOperator } from '../../../../constructs/install/operator.js';
 import { kinds } from '../../../../crds/kinds.js';
 import { siteKind } from '../../../../crds/site/index.js';
+import { SERVES_STABLE_POLICIES } from '../../../../tools/cluster/admission-policies.js';
 import { scratchFolder } from '../../../../tools/cluster/process.js';
 import { freshNamespace, type NamespaceClient, newAccount } from '../../../support/cluster.js';
 import { eventually } from '../../../support/eventually.js';
 import { type RunningOperator, startOperator } from '../../../support/operator.js';
 import { eventsOf, untilGone, untilReason } from '../../../support/resources.js';
 import { ID, siteOf } from '../../../support/site.js';
+
+const testWithPolicies = SERVES_STABLE_POLICIES ? test : test.skip;
 
 const RETENTION = 'glance-operator/site-retention';
 const folder = scratchFolder();
@@ -41,39 +44,46 @@ afterAll(async () => {
   folder.remove();
 });
 
-test('only an administrator of the platform can change monitored, and the metrics name the site', async () => {
-  const props = { image: 'example.org/operator', kinds: ['site'], watchNamespace: kube.namespace };
-  for (const { manifest } of childrenOf(new GlanceOperator(Testing.chart(), 'Operator', props))) {
-    if (manifest.kind.startsWith('ValidatingAdmissionPolicy')) await kube.apply(manifest);
-  }
-  const apiGroup = 'rbac.authorization.k8s.io';
-  const owner = (await newAccount(kube, { name: 'owner', clusterRole: null })).client.in(
-    kube.namespace,
-  );
-  await kube.apply({
-    apiVersion: `${apiGroup}/v1`,
-    kind: 'RoleBinding',
-    metadata: { name: 'owner' },
-    roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
-    subjects: [{ kind: 'ServiceAccount', name: 'owner', namespace: kube.namespace }],
-  });
-  const refusal = /only the platform's administrators/;
-  const site = siteOf({}, { retention_date: '2020-01-01' });
-  await eventually(() =>
-    expect(owner.apply(siteOf({}, monitored(true)), { dryRun: 'All' })).rejects.toThrow(refusal),
-  );
-  await owner.apply(site);
-  const configure = (client, configuration: object) =>
-    client.patch(siteKind, 'docs', { spec: { configuration } });
-  await expect(configure(owner, monitored(true))).rejects.toThrow(refusal);
-  expect(await metrics()).not.toContain('site_monitored{');
+testWithPolicies(
+  'only an administrator of the platform can change monitored, and the metrics name the site',
+  async () => {
+    const props = {
+      image: 'example.org/operator',
+      kinds: ['site'],
+      watchNamespace: kube.namespace,
+    };
+    for (const { manifest } of childrenOf(new GlanceOperator(Testing.chart(), 'Operator', props))) {
+      if (manifest.kind.startsWith('ValidatingAdmissionPolicy')) await kube.apply(manifest);
+    }
+    const apiGroup = 'rbac.authorization.k8s.io';
+    const owner = (await newAccount(kube, { name: 'owner', clusterRole: null })).client.in(
+      kube.namespace,
+    );
+    await kube.apply({
+      apiVersion: `${apiGroup}/v1`,
+      kind: 'RoleBinding',
+      metadata: { name: 'owner' },
+      roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects: [{ kind: 'ServiceAccount', name: 'owner', namespace: kube.namespace }],
+    });
+    const refusal = /only the platform's administrators/;
+    const site = siteOf({}, { retention_date: '2020-01-01' });
+    await eventually(() =>
+      expect(owner.apply(siteOf({}, monitored(true)), { dryRun: 'All' })).rejects.toThrow(refusal),
+    );
+    await owner.apply(site);
+    const configure = (client, configuration: object) =>
+      client.patch(siteKind, 'docs', { spec: { configuration } });
+    await expect(configure(owner, monitored(true))).rejects.toThrow(refusal);
+    expect(await metrics()).not.toContain('site_monitored{');
 
-  await configure(kube, monitored(true));
-  await configure(owner, { quota: 2 });
-  await expect(configure(owner, { settings: null })).rejects.toThrow(refusal);
-  const series = `glance_operator_site_monitored{namespace="${kube.namespace}",name="docs",id="${ID}",path="/team/docs/"} 1`;
-  await eventually(async () => expect(await metrics()).toContain(series));
-});
+    await configure(kube, monitored(true));
+    await configure(owner, { quota: 2 });
+    await expect(configure(owner, { settings: null })).rejects.toThrow(refusal);
+    const series = `glance_operator_site_monitored{namespace="${kube.namespace}",name="docs",id="${ID}",path="/team/docs/"} 1`;
+    await eventually(async () => expect(await metrics()).toContain(series));
+  },
+);
 
 test('an expired site is archived behind a redirect, and deleted when its period ends', async () => {
   await untilReason(kube, siteKind, 'docs', 'PodsReady', 'Archived');

@@ -4,6 +4,7 @@
  */
 import { groupOf, kinds, type Kind } from '../../../../crds/kinds.js';
 import type { KubeObject } from '../../../../crds/object.js';
+import { POLICY_API_VERSION } from '../../admission-policies.js';
 
 /** The real operator's API types mark these fields of `spec` as immutable. */
 const IMMUTABLE: readonly (readonly [Kind, readonly string[]])[] = [
@@ -18,7 +19,7 @@ const IMMUTABLE: readonly (readonly [Kind, readonly string[]])[] = [
 export function immutabilityPolicies(): (KubeObject & { spec: object })[] {
   return IMMUTABLE.flatMap(([kind, fields]) => {
     const name = `simulated-mariadb-${kind.plural}`;
-    const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name } };
+    const common = { apiVersion: POLICY_API_VERSION, metadata: { name } };
     const updates = {
       apiGroups: [groupOf(kind.apiVersion)],
       apiVersions: ['*'],
