@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import type { KubeObject, Resource } from '../../crds/object.js';
 import { inCheckout } from '../checkout.js';
 import { useTools } from '../setup/tool.js';
-import { etcd, kubernetesServers } from '../setup/toolchain.js';
+import { etcd, kubernetesServers, SERVER_VERSION } from '../setup/toolchain.js';
 import { Client } from './client.js';
 import { configureControlPlane, EGRESS_SOCKET, type User } from './control-plane.js';
 import { writeKubeconfig } from './kubeconfig.js';
@@ -42,7 +42,9 @@ export async function startLocalCluster(props: LocalClusterProps = {}): Promise<
 
   function start(name: string, command: string[]): Server {
     stopping.signal.throwIfAborted();
-    const server = startServer({ name, command, log: join(folder, `${name}.log`) });
+    // The stand-ins choose their API versions by the release of the servers.
+    const env = { PATH: process.env.PATH, KUBERNETES_VERSION: SERVER_VERSION };
+    const server = startServer({ name, command, env, log: join(folder, `${name}.log`) });
     servers.push(server);
     return server;
   }

@@ -85,27 +85,30 @@ testWithPolicies(
   },
 );
 
-test('an expired site is archived behind a redirect, and deleted when its period ends', async () => {
-  await untilReason(kube, siteKind, 'docs', 'PodsReady', 'Archived');
-  await untilReason(
-    kube,
-    siteKind,
-    'docs',
-    'WithinRetention',
-    'Archived',
-    /deleted on .*, with its content/,
-  );
-  expect((await kube.get(kinds.StatefulSet, ID)).spec.replicas).toBe(0);
-  expect((await kube.get(kinds.Deployment, `${ID}-disabled`)).status.readyReplicas).toBe(1);
-  expect(await kube.find(kinds.PersistentVolumeClaim, ID)).toBeDefined();
-  expect((await eventsOf(kube, siteKind, 'docs')).map(({ reason }) => reason)).toContain(
-    'RetentionArchived',
-  );
+testWithPolicies(
+  'an expired site is archived behind a redirect, and deleted when its period ends',
+  async () => {
+    await untilReason(kube, siteKind, 'docs', 'PodsReady', 'Archived');
+    await untilReason(
+      kube,
+      siteKind,
+      'docs',
+      'WithinRetention',
+      'Archived',
+      /deleted on .*, with its content/,
+    );
+    expect((await kube.get(kinds.StatefulSet, ID)).spec.replicas).toBe(0);
+    expect((await kube.get(kinds.Deployment, `${ID}-disabled`)).status.readyReplicas).toBe(1);
+    expect(await kube.find(kinds.PersistentVolumeClaim, ID)).toBeDefined();
+    expect((await eventsOf(kube, siteKind, 'docs')).map(({ reason }) => reason)).toContain(
+      'RetentionArchived',
+    );
 
-  const record = JSON.parse((await kube.get(siteKind, 'docs')).metadata.annotations[RETENTION]);
-  const annotations = { [RETENTION]: JSON.stringify({ ...record, untilDeletion: '2020-02-01' }) };
-  await kube.patch(siteKind, 'docs', { metadata: { annotations } });
-  await untilGone(kube, siteKind, 'docs');
-  await untilGone(kube, kinds.PersistentVolumeClaim, ID);
-  await eventually(async () => expect(await metrics()).not.toContain('site_monitored{'));
-});
+    const record = JSON.parse((await kube.get(siteKind, 'docs')).metadata.annotations[RETENTION]);
+    const annotations = { [RETENTION]: JSON.stringify({ ...record, untilDeletion: '2020-02-01' }) };
+    await kube.patch(siteKind, 'docs', { metadata: { annotations } });
+    await untilGone(kube, siteKind, 'docs');
+    await untilGone(kube, kinds.PersistentVolumeClaim, ID);
+    await eventually(async () => expect(await metrics()).not.toContain('site_monitored{'));
+  },
+);
