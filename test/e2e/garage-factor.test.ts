@@ -24,6 +24,17 @@ async function request(factor: number) {
   await annotate(CLUSTER, 'garage', 'purge-cluster-layout', `factor=${factor}`);
 }
 
+/** Does what the manual advises for an upload that was cut off when all pods stopped. */
+async function purgeAbandonedBlocks() {
+  const { blockErrorDetails, purgedBlocks } = (await kube.get(CLUSTER, 'garage')).status;
+  const hashes = (blockErrorDetails?.topErrors ?? [])
+    .map(({ blockHash }) => blockHash)
+    .filter(
+      (hash) => writer.abandonedBlocks.has(hash) && !purgedBlocks.includes(hash.slice(0, 16)),
+    );
+  if (hashes.length > 0) await annotate(CLUSTER, 'garage', 'purge-blocks', hashes.join(','));
+}
+
 beforeAll(async () => {
   await kube.create(manifest(CLUSTER, smallCluster({ replicas: 2, factor: 2 })));
   await untilReady(2);
@@ -99,7 +110,11 @@ test('a change from 2 to 3 loses nothing, though the operator is killed in each 
     // Until its blocks are handed over an object cannot be read, but it is never said not to exist.
     expect((await migration()).message).toContain('cannot fetch');
     for (const name of stored.keys()) expect((await writer.send('HEAD', name)).status).toBe(200);
-    await soon(async () => expect((await migration()).phase).toBe('Completed'), 1_500_000);
+    await soon(async () => {
+      await purgeAbandonedBlocks();
+      const { phase, message } = await migration();
+      expect(`${phase}: ${message}`).toMatch(/^Completed/);
+    }, 1_500_000);
     expect(await writer.fewestCopiesOn(NODES, [...stored.values()])).toBe(3);
   });
   const after = await untilReady(5);

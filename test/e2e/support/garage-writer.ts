@@ -24,6 +24,8 @@ export async function volumeFolderOf(kube: NamespaceClient, volume: string, node
 export function useWriter(kube: NamespaceClient) {
   /** The objects whose upload Garage has acknowledged, by name. */
   const objects = new Map<string, string>();
+  /** The blocks of uploads that failed. Garage may keep a reference to one that it never stored. */
+  const abandonedBlocks = new Set<string>();
   const host = `garage.${kube.namespace}.svc.cluster.local:3900`;
   let credentials;
   let writing: Promise<void> | undefined;
@@ -55,6 +57,7 @@ export function useWriter(kube: NamespaceClient) {
     const [name, body] = [randomBytes(8).toString('hex'), randomBytes(4000).toString('hex')];
     const answer = await send('PUT', name, body).catch(() => undefined);
     if (answer?.status === 200) objects.set(name, body);
+    else abandonedBlocks.add(blockHashOf(body));
     return answer?.status === 200;
   }
 
@@ -66,6 +69,7 @@ export function useWriter(kube: NamespaceClient) {
 
   return {
     objects,
+    abandonedBlocks,
     send,
 
     /** Makes the bucket and its key, and stores the first objects. */

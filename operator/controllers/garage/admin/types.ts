@@ -84,6 +84,7 @@ export interface BlockError {
   /** How many objects still use the block. */
   readonly refcount: number;
   readonly errorCount: number;
+  readonly lastTrySecsAgo: number;
 }
 
 export interface BucketInfo {

@@ -105,6 +105,24 @@ test.each([
   });
 });
 
+test.each([
+  [10, 'idle', []],
+  [300, 'busy', []],
+  [300, 'idle', ['retry the blocks of id1']],
+])(
+  'a fetch that failed %i s ago, on a node that is %s, leads to %j',
+  async (lastTrySecsAgo, state, expected) => {
+    const garage = await draining();
+    garage.resource.spec.storage.replicas = 3;
+    garage.remove(3);
+    await garage.until('Settling');
+    garage.workersOf('id1').errors.push({ ...LOST, lastTrySecsAgo });
+    garage.workersOf('id1').resync.state = state;
+    const { actions } = await garage.pass();
+    expect(actions.map(({ id }) => id).filter((id) => id.startsWith('retry'))).toEqual(expected);
+  },
+);
+
 test('a block that no object uses does not hold a drain', async () => {
   const garage = await draining();
   garage.workersOf('id1').errors.push({ ...LOST, refcount: 0 });

@@ -7,8 +7,9 @@ import { type Action, timestamp } from '../../../../sdk/index.js';
 import type { AdminApi } from '../../admin/api.js';
 import type { Worker } from '../../admin/types.js';
 import { action, failureOf } from '../../common.js';
-import { displayNameOf, displayNamesOf, type LayoutContext } from '../members.js';
-import { lastRepairOf, missingBlocksOf, type NodeWork, type WorkReport } from '../work.js';
+import { displayNamesOf, type LayoutContext } from '../members.js';
+import { lastRepairOf, type NodeWork, type WorkReport } from '../work.js';
+import { missingBlocksFaultOf, retryMissingBlocks } from './missing-blocks.js';
 import { pausesOf } from './settings.js';
 
 export interface VerificationRequest {
@@ -125,7 +126,7 @@ export function scanBlocks(
       active.length > 0
         ? `the blocks of ${displayNamesOf(members, active)} are being scanned and fetched`
         : 'the next block scan waits for its turn',
-    fault: failureOf(launches, results) ?? missingBlocksFaultOf(context, request),
+    fault: failureOf(launches, results) ?? missingBlocksFaultOf(context, request.blockNodeIds),
     failedNodeIds,
   };
 }
@@ -162,9 +163,10 @@ export function settle(
   request: VerificationRequest,
   evidence: Evidence,
 ): Progress {
-  const { cluster, work, members } = context;
-  const fault = missingBlocksFaultOf(context, request);
+  const { builder, cluster, work, members } = context;
+  const fault = missingBlocksFaultOf(context, request.blockNodeIds);
   if (fault) {
+    builder.actions.push(...retryMissingBlocks(context, request.blockNodeIds));
     const pendingNodeIds = request.blockNodeIds.toSorted();
     const message = 'Garage keeps trying to fetch the missing blocks';
     return { evidence: { ...evidence, pendingNodeIds, waitUntil: undefined }, message, fault };
@@ -180,15 +182,4 @@ export function settle(
     evidence: rest,
     message: `the resync of ${displayNamesOf(members, rest.pendingNodeIds)} has yet to be seen idle`,
   };
-}
-
-function missingBlocksFaultOf(
-  { work, members }: Context,
-  { blockNodeIds }: VerificationRequest,
-): string | undefined {
-  const lines = blockNodeIds.flatMap((id) => {
-    const count = missingBlocksOf(work.nodes.get(id));
-    return count > 0 ? `${displayNameOf(members, id)} cannot fetch ${count} blocks` : [];
-  });
-  return lines.length > 0 ? `${lines.join(', ')}; see status.blockErrorDetails` : undefined;
 }
