@@ -25,6 +25,8 @@ jest.setTimeout(900_000);
 
 const network = new Network();
 const replication = { factor: 1 };
+// A call to a gateway that stops meanwhile waits this long, and so does the layout change behind it.
+const rpcTimeout = '15s';
 const text = randomBytes(8000).toString('hex');
 let operator, main: Site, far: Site, key;
 
@@ -39,7 +41,7 @@ beforeAll(async () => {
       replication,
       // With one storage node, a dead gateway would leave Garage's key tables without a majority.
       storage: { ...STORAGE, ...REAL_PODS, replicas: 2, metadataAutoSnapshotInterval: 'off' },
-      network: { rpcSecretRef },
+      network: { rpcSecretRef, rpcTimeout },
       admin: { adminTokenSecretRef },
       publicEndpoint: { type: 'LoadBalancer' },
     }),
@@ -113,7 +115,7 @@ test('an edge gateway serves a bucket of its cluster, and its removal leaves no 
 test('at another site, it is held while its factor differs, and joins once it can be reached', async () => {
   const connectTo = { adminApiEndpoint: main.adminUrlFor(far), adminTokenSecretRef, rpcSecretRef };
   const gateway = { ...REAL_PODS, replicas: 1, metadata: { type: 'EmptyDir' } };
-  await far.kube.create(manifest(CLUSTER, { gateway, connectTo }, 'edge'));
+  await far.kube.create(manifest(CLUSTER, { gateway, connectTo, network: { rpcTimeout } }, 'edge'));
   await far.until('GatewayConnected', 'FactorMismatch', 'edge');
   await far.until('AdminApiReady', 'Answering', 'edge');
 
