@@ -98,11 +98,14 @@ export function useWriter(kube: NamespaceClient) {
       return result;
     },
 
-    /** Each object is read once, with no retry. */
+    /**
+     * The first answer for each object counts. A request that gets none is repeated, because one can
+     * hang in the seconds after a pod has restarted.
+     */
     async expectAllReadable() {
       const wrong = [];
       for (const [name, body] of objects) {
-        const { status, text } = await send('GET', name);
+        const { status, text } = await soon(() => send('GET', name), 120_000);
         if (text !== body) wrong.push(`${name}: ${status}`);
       }
       expect(wrong).toEqual([]);
