@@ -8,6 +8,10 @@ export const KUBERNETES_VERSION = '1.34.3';
 /** The variable `KUBERNETES_VERSION` gives the local cluster another of conda-forge's releases. */
 export const SERVER_VERSION = process.env.KUBERNETES_VERSION ?? KUBERNETES_VERSION;
 
+export function isKubernetesAtLeast(minor: number): boolean {
+  return Number(SERVER_VERSION.split('.')[1]) >= minor;
+}
+
 export const etcd = condaTool({
   package: 'etcd=3.4.16',
   commands: ['etcd'],

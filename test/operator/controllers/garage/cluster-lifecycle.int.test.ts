@@ -6,6 +6,7 @@ import { parse } from 'smol-toml';
 import { definitionOf } from '../../../../crds/definition.js';
 import { CLUSTER, garageClusterKind, GRANT, KEY, NODE } from '../../../../crds/garage/index.js';
 import { kinds } from '../../../../crds/kinds.js';
+import { isKubernetesAtLeast } from '../../../../tools/setup/toolchain.js';
 import { clusterRef, manifest, STORAGE } from '../../../crds/garage/resources.js';
 import { freshNamespace, ownCrds, startLocalCluster, steerPods } from '../../../support/cluster.js';
 import { eventually } from '../../../support/eventually.js';
@@ -131,6 +132,9 @@ test('a stored cluster with millions of replicas is refused, and can be correcte
   await expect(kube.patch(CLUSTER, 'corrected/scale', { spec: { replicas: 257 } })).rejects.toThrow(
     /256/,
   );
+  // Without validation ratcheting, the API server refuses to remove an invalid resource's finalizer.
+  if (!isKubernetesAtLeast(30))
+    await kube.patch(CLUSTER, 'deleted', { spec: { storage: { replicas: 1 } } });
   for (const name of ['deleted', 'corrected']) {
     await kube.delete(CLUSTER, name);
     await untilGone(kube, CLUSTER, name);
