@@ -211,6 +211,20 @@ test('it waits for a node that has died, and goes on once its role is removed by
   await garage.runUntil(() => garage.migration().phase === 'Completed');
 });
 
+test('a block that never comes holds it, and the message names the likely cause', async () => {
+  const garage = await edited();
+  garage.request();
+  await garage.advanceTo('RebuildingLayout');
+  garage.setLayout(1);
+  garage.workersOf('id0').errors.push({ blockHash: 'ab', refcount: 1, errorCount: 1 });
+  await garage.runUntil(() => garage.migration().evidence?.phase === 'Settling');
+  await garage.pass(3600);
+  expect(garage.migration()).toMatchObject({
+    phase: 'Converging',
+    message: expect.stringMatching(/cannot fetch 1 blocks.*cut off.*purge-blocks/),
+  });
+});
+
 test('the init container purges a layout once, and can put it back', () => {
   const { path, remove } = scratchFolder();
   const file = join(path, 'layout');

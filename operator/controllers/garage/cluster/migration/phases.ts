@@ -3,9 +3,11 @@
  * that change: either the next phase, or what it waits for. The StatefulSets follow the phase through
  * `constructs/garage/layout-purge.ts`.
  */
-import type {
-  FactorMigrationStatus,
-  GarageClusterResource,
+import {
+  clusterAnnotations,
+  type Evidence,
+  type FactorMigrationStatus,
+  type GarageClusterResource,
 } from '../../../../../crds/garage/index.js';
 import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
 import { action } from '../../common.js';
@@ -115,8 +117,17 @@ const converge: Phase = ({ builder, context }, migration) => {
   if (evidence?.phase === 'Verified')
     return { phase: 'Completed', evidence: undefined, message: 'every block has all its copies' };
   const hasTables = evidence && evidence.phase !== 'SyncingMetadata';
-  return { ...(hasTables && { phase: 'Converging' }), evidence, message: fault ?? message };
+  return {
+    ...(hasTables && { phase: 'Converging' }),
+    evidence,
+    message: fault ? explain(fault, evidence) : message,
+  };
 };
+
+function explain(fault: string, evidence: Evidence | undefined): string {
+  if (evidence?.phase !== 'Settling') return fault;
+  return `${fault}; the old nodes hand blocks over after ten minutes, but one of an upload that the stop cut off never comes; if "garage block info" shows such an upload, use ${clusterAnnotations.purgeBlocks.name}`;
+}
 
 export const PHASES: Partial<Record<string, Phase>> = {
   Validating: validate,
