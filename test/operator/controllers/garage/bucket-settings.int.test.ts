@@ -84,7 +84,8 @@ test('a lifecycle prefix keeps its outer spaces, also where an earlier release l
   expect(await prefixesInForce()).toEqual(prefixes);
 
   await harness.whileStopped(async () => {
-    await garage.s3(credentials, 'PUT', '/spaced?lifecycle', await inForce());
+    const trimmed = (await inForce()).replaceAll(/(?<=<Prefix>)\s+|\s+(?=<\/Prefix>)/g, '');
+    await garage.s3(credentials, 'PUT', '/spaced?lifecycle', trimmed);
     expect(await prefixesInForce()).toEqual(['tmp', '', 'logs']);
     await setStatus(kube, BUCKET, 'spaced', {
       ...status,
