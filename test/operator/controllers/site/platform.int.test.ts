@@ -17,14 +17,14 @@ import { ID, siteOf } from '../../../support/site.js';
 const testWithPolicies = SERVES_STABLE_POLICIES ? test : test.skip;
 
 const RETENTION = 'glance-operator/site-retention';
-const folder = scratchFolder();
-let kube: NamespaceClient, operator: RunningOperator;
+let folder, kube: NamespaceClient, operator: RunningOperator;
 
 const monitored = (value: boolean) => ({ settings: { monitored: value } });
 const metrics = async () =>
   (await fetch(`http://127.0.0.1:${operator.ports.metrics}/metrics`)).text();
 
 beforeAll(async () => {
+  folder = scratchFolder();
   kube = await freshNamespace();
   const file = join(folder.path, 'settings.json');
   const settings = {
