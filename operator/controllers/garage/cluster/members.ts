@@ -11,13 +11,14 @@ import {
   type MemberStatus,
   nodeAnnotations,
 } from '../../../../crds/garage/index.js';
-import type { PlanBuilder } from '../../../sdk/index.js';
+import { conditionOf, type PlanBuilder } from '../../../sdk/index.js';
 import type { AdminApi } from '../admin/api.js';
 import type { Layout } from '../admin/types.js';
 import type { ActionResults } from '../common.js';
 import type { Pod, StatefulSet } from '../pods.js';
 import { holdsNodes } from './migration/state.js';
 import type { NodeConfig } from './node-config.js';
+import { SCALE_DOWN_BLOCKED } from './refusals.js';
 import type { Overview, NodeReport, ClusterReport } from './report.js';
 import { isSiteLeaving } from './sites/drain.js';
 import type { Site } from './sites/report.js';
@@ -172,6 +173,12 @@ function isLeaving(
   if (hasStorageRole && departure === 'Undrained') return false;
   if (nodeAnnotations.drain.valueIn(node) === true || cyclePhase === 'Draining') return true;
   return deletionTimestamp !== undefined && !recreated.has(name);
+}
+
+/** A node whose removal is refused moves no data, and may keep its role for any length of time. */
+export function isHandingOver(cluster: GarageClusterResource, members: readonly Member[]): boolean {
+  const isRefused = conditionOf(cluster, SCALE_DOWN_BLOCKED)?.status === 'True';
+  return members.some(({ leaving, drained, role }) => leaving && !drained && !(isRefused && role));
 }
 
 /** Returns what the cluster's status says about a GarageNode. */

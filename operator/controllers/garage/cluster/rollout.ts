@@ -14,7 +14,6 @@ import {
   type Action,
   type ApiClient,
   appliedHashOf,
-  conditionOf,
   hasStatus,
   manifestHashOf,
   type PlanBuilder,
@@ -24,9 +23,14 @@ import { action, newScope } from '../common.js';
 import { isRunning, type Pod } from '../pods.js';
 import { membersInOtherMode, runsInOtherMode } from './layout/consistency.js';
 import { consistencyModeOf, CONSISTENT } from './effective-spec.js';
-import { displayNameOf, type Member, namesOf, type LayoutContext } from './members.js';
+import {
+  displayNameOf,
+  isHandingOver,
+  type Member,
+  namesOf,
+  type LayoutContext,
+} from './members.js';
 import { areAllConnected } from './peers.js';
-import { SCALE_DOWN_BLOCKED } from './refusals.js';
 import { isDraining, isUp, storageIdsOf } from './report.js';
 import { restartOf } from './restart-status.js';
 import { isDaemonSetPodOf } from './takeover/upstream.js';
@@ -145,7 +149,7 @@ function requiredPeersOf(context: LayoutContext, member: Member): string[] {
 }
 
 function whyNotRestart(context: LayoutContext, next: Member): string | undefined {
-  const { members, overview } = context;
+  const { cluster, members, overview } = context;
   const abandoned = abandonedIdsOf(context);
   const others = members.filter(
     ({ name, id, drained }) => name !== next.name && !drained && !abandoned.has(id),
@@ -160,14 +164,9 @@ function whyNotRestart(context: LayoutContext, next: Member): string | undefined
   if (overview.layout.version > 0 && !areAllConnected(others))
     return 'the other nodes have yet to meet';
   // A node that is down is restarted even while data moves, because the move may be waiting for it.
-  const isMoving = isDraining(overview) || (isHandingOver(context) && !unblocksRemovals(context));
+  const isMoving =
+    isDraining(overview) || (isHandingOver(cluster, members) && !unblocksRemovals(context));
   return isMoving && isUp(overview, next.id) ? 'data is moving between nodes' : undefined;
-}
-
-/** A node whose removal is refused moves no data, and may keep its role for any length of time. */
-function isHandingOver({ cluster, members }: LayoutContext): boolean {
-  const isRefused = conditionOf(cluster, SCALE_DOWN_BLOCKED)?.status === 'True';
-  return members.some(({ leaving, drained, role }) => leaving && !drained && !(isRefused && role));
 }
 
 /**

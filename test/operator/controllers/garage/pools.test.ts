@@ -232,6 +232,19 @@ describe('a node that is asked to go out of service', () => {
       [undefined, 'Draining'],
     ],
     [
+      'runs on while another node leaves',
+      ({ members }) => Object.assign(members[1], { leaving: true, role: {} }),
+      [undefined, 'Draining'],
+    ],
+    [
+      'stops although another node is refused its drain',
+      ({ members, status }) => {
+        Object.assign(members[1], { leaving: true, role: {} });
+        status.conditions.push({ type: 'StorageScaleDownBlocked', status: 'True' });
+      },
+      [NAME, 'Stopping'],
+    ],
+    [
       'stays stopped once the proof is void',
       ({ status, members, unverify }) => {
         unverify();

@@ -10,7 +10,7 @@ import {
   type GarageClusterResource,
 } from '../../../../../crds/garage/index.js';
 import { conditionOf, type PlanBuilder } from '../../../../sdk/index.js';
-import { displayNameOf, type Member } from '../members.js';
+import { displayNameOf, isHandingOver, type Member } from '../members.js';
 import type { Refusal } from '../refusals.js';
 import { isDraining, isUp, type Overview, storageIdsOf } from '../report.js';
 
@@ -42,7 +42,8 @@ export function planOutOfService(
   const isGranted = cluster.status?.outOfServiceNode === name;
   const refusal = isGranted
     ? undefined
-    : (availabilityRefusalOf(member, members, overview) ?? proofRefusalOf(cluster, member));
+    : (availabilityRefusalOf(cluster, member, members, overview) ??
+      proofRefusalOf(cluster, member));
   if (refusal)
     return builder.markFalse(
       OUT_OF_SERVICE,
@@ -59,6 +60,7 @@ export function planOutOfService(
 }
 
 function availabilityRefusalOf(
+  cluster: GarageClusterResource,
   member: Member,
   members: readonly Member[],
   overview: Overview | undefined,
@@ -72,7 +74,7 @@ function availabilityRefusalOf(
     .map((id) => displayNameOf(members, id));
   if (down.length > 0)
     return { reason: 'NodesDown', message: `${down.join(', ')} must be up first` };
-  if (isDraining(overview) || members.some(({ leaving, drained }) => leaving && !drained))
+  if (isDraining(overview) || isHandingOver(cluster, members))
     return { reason: 'Draining', message: 'data is moving between nodes' };
   return undefined;
 }
