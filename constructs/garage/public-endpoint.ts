@@ -12,7 +12,6 @@ import {
 } from '../../crds/garage/index.js';
 import { kinds } from '../../crds/kinds.js';
 import type { KubeObject } from '../../crds/object.js';
-import { DELETED_BY_OPERATOR } from '../child.js';
 import { Unstructured } from '../unstructured.js';
 import type { Manifest } from '../workloads.js';
 import {
@@ -24,6 +23,7 @@ import {
   tierOf,
 } from './names.js';
 import { endpointOf, rpcPortNameOf, sharesService, socketOf } from './public-address.js';
+import { serviceMetadataOf } from './services.js';
 
 export interface LiveService extends KubeObject {
   readonly spec: { readonly ports?: readonly { name?: string; targetPort?: string | number }[] };
@@ -102,16 +102,10 @@ interface RpcServiceProps {
 class RpcService extends Unstructured {
   constructor(scope: Construct, id: string, props: RpcServiceProps) {
     const { endpoint, metadata, selector, ports } = props;
-    const { labels, annotations } =
-      (endpoint.type === 'NodePort' ? endpoint.nodePort : endpoint.loadBalancer) ?? {};
+    const settings = endpoint.type === 'NodePort' ? endpoint.nodePort : endpoint.loadBalancer;
     super(scope, id, {
       kind: kinds.Service,
-      metadata: {
-        ...metadata,
-        labels: { ...labels, ...metadata.labels },
-        // A node that is being drained must stay reachable, whatever `--cascade` says.
-        annotations: { ...annotations, ...DELETED_BY_OPERATOR },
-      },
+      metadata: serviceMetadataOf(metadata, settings),
       spec: {
         type: endpoint.type,
         selector,

@@ -14,7 +14,13 @@ import { DELETED_BY_OPERATOR } from '../child.js';
 import { Unstructured } from '../unstructured.js';
 import type { Manifest } from '../workloads.js';
 import { TIERS } from './auto-nodes.js';
-import { adminServiceSuffixOf, type ClusterProps, metadataOf, selectorOf } from './names.js';
+import {
+  adminServiceSuffixOf,
+  type ClusterProps,
+  type Metadata,
+  metadataOf,
+  selectorOf,
+} from './names.js';
 
 type ServiceSpec = Manifest<k8s.ServiceSpec>;
 type BudgetSpec = Manifest<k8s.PodDisruptionBudgetSpec>;
@@ -24,6 +30,21 @@ const SUFFIXES = { storage: '', gateway: '-gateway' } as const;
 /** The Service that clients of a website should use. */
 export function frontServiceOf({ metadata, spec }: GarageClusterResource): string {
   return metadata.name + SUFFIXES[spec.gateway && spec.storage ? 'gateway' : 'storage'];
+}
+
+/**
+ * Adds a user's labels and annotations to a Service's own. The operator deletes the Service itself,
+ * because nodes that are being drained must stay reachable, whatever `--cascade` says.
+ */
+export function serviceMetadataOf(
+  metadata: Metadata,
+  { labels, annotations }: Pick<Metadata, 'labels' | 'annotations'> = {},
+): Metadata {
+  return {
+    ...metadata,
+    labels: { ...labels, ...metadata.labels },
+    annotations: { ...annotations, ...DELETED_BY_OPERATOR },
+  };
 }
 
 /** A cluster's Services and disruption budgets. */
@@ -70,16 +91,11 @@ function addApiServices(scope: Construct, cluster: GarageClusterResource, tier: 
   // The only tier of an edge gateway has the cluster's own name.
   const suffix = cluster.spec.storage ? SUFFIXES[tier] : '';
   const adminSuffix = adminServiceSuffixOf(cluster);
-  const metadata = metadataOf(cluster, suffix, tier);
   const selector = { ...selectorOf(cluster.metadata.name, tier), [SERVING_LABEL]: 'true' };
 
   new Unstructured(scope, `Api-${tier}`, {
     kind: kinds.Service,
-    metadata: {
-      ...metadata,
-      labels: { ...labels, ...metadata.labels },
-      annotations: { ...annotations, ...DELETED_BY_OPERATOR },
-    },
+    metadata: serviceMetadataOf(metadataOf(cluster, suffix, tier), { labels, annotations }),
     spec: {
       type: 'ClusterIP',
       ...exposure,
@@ -93,10 +109,7 @@ function addApiServices(scope: Construct, cluster: GarageClusterResource, tier: 
   if (!adminSuffix) return;
   new Unstructured(scope, `Admin-${tier}`, {
     kind: kinds.Service,
-    metadata: {
-      ...metadataOf(cluster, suffix + adminSuffix, tier),
-      annotations: DELETED_BY_OPERATOR,
-    },
+    metadata: serviceMetadataOf(metadataOf(cluster, suffix + adminSuffix, tier)),
     spec: {
       type: 'ClusterIP',
       selector,
