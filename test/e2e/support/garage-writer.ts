@@ -4,12 +4,10 @@ import { readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect } from '@jest/globals';
-import aws4 from 'aws4';
-import { BUCKET, KEY } from '../../../crds/garage/index.js';
 import { kinds } from '../../../crds/kinds.js';
 import { folderOf } from '../../../tools/node/volumes.js';
-import { clusterRef, manifest } from '../../crds/garage/resources.js';
 import type { NamespaceClient } from '../../support/cluster.js';
+import { bucketIn } from './garage-bucket.js';
 import { soon } from './namespace.js';
 
 /** Garage names a block after this hash of its content. */
@@ -26,31 +24,9 @@ export function useWriter(kube: NamespaceClient) {
   const objects = new Map<string, string>();
   /** The blocks of uploads that failed. Garage may keep a reference to one that it never stored. */
   const abandonedBlocks = new Set<string>();
-  const host = `garage.${kube.namespace}.svc.cluster.local:3900`;
-  let credentials;
+  const { createBucketAndKey, send } = bucketIn(kube);
   let writing: Promise<void> | undefined;
   let isStopped = false;
-
-  async function send(method: string, name: string, body?: string) {
-    const request = {
-      method,
-      host,
-      path: `/garage/${name}`,
-      body,
-      service: 's3',
-      region: 'garage',
-    };
-    // A connection that is kept would stay with a pod that has left the Service.
-    const headers = { ...aws4.sign(request, credentials).headers, connection: 'close' };
-    const signal = AbortSignal.timeout(20_000);
-    const response = await fetch(`http://${host}${request.path}`, {
-      method,
-      headers,
-      body,
-      signal,
-    });
-    return { status: response.status, text: await response.text() };
-  }
 
   async function put(): Promise<boolean> {
     // The object is too large to be stored in the tables, and fits in one block.
@@ -74,15 +50,8 @@ export function useWriter(kube: NamespaceClient) {
 
     /** Makes the bucket and its key, and stores the first objects. */
     async setUp(count = 60) {
-      await kube.create(manifest(BUCKET, { clusterRef }));
-      await kube.create(
-        manifest(KEY, { clusterRef, allBuckets: { read: true, write: true } }, 'writer'),
-      );
-      const { data } = await soon(() => kube.get(kinds.Secret, 'writer'));
-      credentials = {
-        accessKeyId: atob(data['access-key-id']),
-        secretAccessKey: atob(data['secret-access-key']),
-      };
+      await createBucketAndKey();
+      await soon(() => kube.get(kinds.Secret, 'writer'));
       while (objects.size < count) await soon(put);
     },
 
