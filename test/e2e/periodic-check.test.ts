@@ -9,7 +9,7 @@ import { rawDisk } from '../../tools/node/openstack.js';
 import { Glance, withSpec } from './support/glance.js';
 import type { StoredImage } from './support/images.js';
 import { soon, uniqueName, useNamespace } from './support/namespace.js';
-import { expectServed, putImage } from './support/requests.js';
+import { expectServed, putImage, untilCopied } from './support/requests.js';
 
 const kube = useNamespace();
 const archive = uniqueName();
@@ -115,7 +115,7 @@ test('a backend is deleted only once its images have been moved', async () => {
       '--',
       id,
     );
-    await glance.images.becomes(id, { stores: `${glance.name},${archive}` });
+    await untilCopied(glance.images, id, archive);
     await glance.images.run('image', 'delete', '--store', glance.name, id);
   }
   await glance.roll(() => glance.checkNow());

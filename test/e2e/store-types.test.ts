@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { glanceBackendKind } from '../../crds/glance/index.js';
 import { kinds } from '../../crds/kinds.js';
 import { RELEASES } from '../../tools/images/glance.js';
+import { NODE_ADDRESS } from '../../tools/node/addresses.js';
 import { secret } from '../../tools/node/manifests.js';
 import { rbd, startCeph } from '../../tools/node/neighbours/ceph.js';
 import { CA, SERVER } from '../../tools/node/neighbours/certificates.js';
@@ -24,7 +25,7 @@ import { eventually } from '../support/eventually.js';
 import { Glance } from './support/glance.js';
 import { killApi } from './support/kill.js';
 import { uniqueName, useNamespace } from './support/namespace.js';
-import { copyImage, expectServed } from './support/requests.js';
+import { copyImage, expectServed, untilCopied } from './support/requests.js';
 import { listen } from './support/servers.js';
 import { attach, openUpload, rookPool, send, uploadTo } from './support/stores.js';
 
@@ -61,6 +62,8 @@ describe.each(RELEASES)('%s', (release) => {
     const spec = {
       caBundleSecretRef: { name: 'private-ca' },
       apiServer: { uwsgi: { threads: 8 } },
+      // From 2026.2, the URL of a location has to pass this filter too.
+      importFiltering: { allowedPorts: [], allowedNetworks: [`${NODE_ADDRESS}/32`] },
     };
     glance = await Glance.apply(kube, { release, spec, backend: { storeID: 's3' } });
     await attach(glance, 'rbd', { type: 'RBD', rbd: ceph });
@@ -111,12 +114,8 @@ describe.each(RELEASES)('%s', (release) => {
     const { images } = glance;
     const image = await uploadTo(images, from, rawDisk(3 * MiB));
     expect(await copyImage(images, image.id, to)).toBe(202);
-    await eventually(async () =>
-      expect(String((await images.show(image.id)).stores).split(',')).toContain(to),
-    );
-    await eventually(async () =>
-      expect(await send(images, 'DELETE', `/../stores/${from}/${image.id}`)).toBe(204),
-    );
+    await untilCopied(images, image.id, to);
+    expect(await send(images, 'DELETE', `/../stores/${from}/${image.id}`)).toBe(204);
     await expectServed(images, image);
   });
 

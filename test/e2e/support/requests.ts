@@ -6,6 +6,7 @@ import { checksumOf, rawDisk } from '../../../tools/node/openstack.js';
 import { checksumOfChunks } from '../../../tools/node/streams.js';
 import type { Glance } from './glance.js';
 import { answerTo, type Images, type StoredImage } from './images.js';
+import { soon } from './namespace.js';
 
 /** Sends JSON, and returns the answer's status. */
 export async function statusOf(
@@ -26,6 +27,15 @@ export function webDownload(images: Images, id: string, uri: string): Promise<nu
 export function copyImage(images: Images, id: string, store: string): Promise<number> {
   const body = { method: { name: 'copy-image' }, stores: [store] };
   return statusOf(images, 'POST', `/${id}/import`, body);
+}
+
+/** Waits for the import's end too, since its last steps save the image and so undo other changes. */
+export async function untilCopied(images: Images, id: string, store: string): Promise<void> {
+  await soon(async () => {
+    const image = await images.show(id);
+    expect(String(image.stores).split(',')).toContain(store);
+    expect(image).not.toHaveProperty('os_glance_import_task');
+  });
 }
 
 export async function putImage(images: Images, data = rawDisk(4096)): Promise<StoredImage> {
