@@ -1,6 +1,7 @@
 /**
  * The program behind `npm run e2e`. It builds the images and runs Jest on a new real node, or on
- * the one that it is called in. It takes `--all`, `--keep`, `--images=A,B` or Jest's own arguments.
+ * the one that it is called in. It takes `--all`, `--nodes=N`, `--keep`, `--images=A,B` or Jest's own
+ * arguments.
  */
 import { spawnSync } from 'node:child_process';
 import { inCheckout } from '../checkout.js';
@@ -14,6 +15,7 @@ import { servicesImage } from '../images/services.js';
 import { siteImages } from '../images/site.js';
 import { prependToPath, useTools } from '../setup/tool.js';
 import { helm } from '../setup/toolchain.js';
+import { runAllSuites } from './all-suites.js';
 import { enterScript } from './isolate.js';
 import { runOnNode, type NodeProps } from './launch.js';
 import { setUpTraefik } from './neighbours/traefik.js';
@@ -23,6 +25,9 @@ import { checkOptionalServers } from './requirements.js';
 
 const SHORT_SUITE = 'test/e2e/basics.test.ts';
 
+/** Three nodes and the slow tests keep two cores busy. */
+const DEFAULT_NODES = '3';
+
 const KEEP_RUNNING = `
   echo "The node runs until Ctrl-C. To run tests on it, in another shell:"
   echo "  $GLANCE_NODE_ENTER npm run e2e -- ${SHORT_SUITE}"
@@ -31,7 +36,13 @@ const KEEP_RUNNING = `
 const args = process.argv.slice(2);
 const isShort = args.length === 0;
 const imagesFlag = args.find((arg) => arg.startsWith('--images='));
-const jestArgs = args.filter((arg) => arg !== '--all' && arg !== imagesFlag);
+const nodesFlag = args.find((arg) => arg.startsWith('--nodes='));
+const jestArgs = args.filter((arg) => !['--all', imagesFlag, nodesFlag].includes(arg));
+const isAll = args.includes('--all');
+
+const nodes = nodesFlag?.split('=')[1] ?? DEFAULT_NODES;
+if (!/^[1-9]$/.test(nodes)) throw new Error(`--nodes takes a number from 1 to 9, not "${nodes}".`);
+if (nodesFlag && !isAll) throw new Error('--nodes applies only together with --all.');
 
 const jest: NodeProps['command'] = [
   process.execPath,
@@ -66,14 +77,7 @@ async function images(): Promise<Image[]> {
   return built.flat();
 }
 
-/** Runs the integration tests that `npm test` leaves out. They need no real node. */
-function runSlowTests(): number {
-  const env = { ...process.env, SLOW_TESTS: '1' };
-  const command = ['test', '--silent', '--', '--passWithNoTests', ...jestArgs];
-  return spawnSync('npm', command, { cwd: inCheckout('.'), env, stdio: 'inherit' }).status ?? 1;
-}
-
-if (args.includes('--all')) await checkOptionalServers();
+if (isAll) await checkOptionalServers();
 if (!isShort) {
   await useTools(rcloneTool, helm);
   await setUpTraefik();
@@ -83,8 +87,9 @@ if (enterScript()) {
   // The node's PATH has the `glance-operator` of the checkout that started the node.
   prependToPath(inCheckout('tools/bin'));
   process.exitCode = spawnSync(jest[0], jest.slice(1), { stdio: 'inherit' }).status ?? 1;
+} else if (isAll) {
+  process.exitCode = await runAllSuites({ nodes: Number(nodes), imagesFlag, jestArgs });
 } else {
   const command = args.includes('--keep') ? (['sh', '-c', KEEP_RUNNING] as const) : jest;
-  const slowStatus = args.includes('--all') ? runSlowTests() : 0;
-  process.exitCode = (await runOnNode({ images, command })) || slowStatus;
+  process.exitCode = await runOnNode({ images, command });
 }
