@@ -205,26 +205,30 @@ test('a site that is made Writer takes over, and redundancy proofs take turns', 
   await untilSettled();
   await north.until('LayoutWriter', 'OtherSite');
 
-  // Garage's own logs show when each scan began.
+  // Garage's own logs show each scan that has begun.
   const scansAt = (site: Site) =>
-    filesOf(site, /\.log$/).flatMap((file) =>
-      [...readFileSync(file, 'utf8').matchAll(/(\d{4}-\S+?Z).*Repairing the stored blocks/g)].map(
-        ([, time]) => Date.parse(time),
-      ),
+    filesOf(site, /\.log$/).flatMap(
+      (file) => readFileSync(file, 'utf8').match(/Repairing the stored blocks/g) ?? [],
     );
+  const holdFollowerFor = (remoteHoldDown: string) =>
+    follower.edit({ layoutManagement: { redundancyVerification: { remoteHoldDown } } });
+  // On a busy machine, a short wait would be over before the follower has synced its tables.
+  await holdFollowerFor('1h');
   const metadata = { annotations: { [`${GROUP}/verify-redundancy`]: 'now' } };
   await writer.kube.patch(CLUSTER, 'garage', { metadata });
   await eventually(() => scansAt(writer).length > 0, LONG);
   await follower.kube.patch(CLUSTER, 'garage', { metadata });
   await follower.until('FullyReplicated', 'WaitingForOtherSite');
   const { members } = await writer.until('FullyReplicated', 'VerifiedLocal');
+  expect(scansAt(follower)).toEqual([]);
+
+  await holdFollowerFor(SHORT_PAUSES.redundancyVerification.remoteHoldDown);
   const { redundancy } = await follower.until('FullyReplicated', 'VerifiedLocal');
   expect(redundancy.storageNodes).toEqual({ total: 5, local: 2, remote: 3, verified: 2 });
   expect(members.map(({ nodeId }) => nodeId)).toContain(
     redundancy.coordination.lastRemoteRepairNodeId,
   );
-  const [firstOfFollower] = scansAt(follower).sort();
-  expect(firstOfFollower).toBeGreaterThan(Math.max(...scansAt(writer)));
+  expect(scansAt(follower)).not.toEqual([]);
 });
 
 test('a site that is deleted with deletionPolicy: Drain leaves three copies of every object behind', async () => {
