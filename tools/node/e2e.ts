@@ -4,6 +4,7 @@
  * arguments.
  */
 import { spawnSync } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { inCheckout } from '../checkout.js';
 import { garageImage } from '../images/garage.js';
 import { DEFAULT_RELEASE, glanceImage, RELEASES } from '../images/glance.js';
@@ -25,8 +26,8 @@ import { checkOptionalServers } from './requirements.js';
 
 const SHORT_SUITE = 'test/e2e/basics.test.ts';
 
-/** Three nodes and the slow tests keep two cores busy. */
-const DEFAULT_NODES = '3';
+/** Even a node that only waits takes part of a core, so more nodes than cores slow every test. */
+const DEFAULT_NODES = String(Math.min(availableParallelism(), 4));
 
 const KEEP_RUNNING = `
   echo "The node runs until Ctrl-C. To run tests on it, in another shell:"
