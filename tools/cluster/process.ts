@@ -49,6 +49,8 @@ export function startServer({ name, command, log, env }: ServerProps): Server {
   let running = true;
   const exited = once(child, 'exit').then(() => {
     running = false;
+    // Closing the pipe would end the server's helpers too, but only after the caller has gone on.
+    if (child.pid) killProcessGroup(child.pid);
     child.stdio[3]?.destroy();
   });
   const failure = (what: string): Error =>
@@ -74,6 +76,14 @@ export function startServer({ name, command, log, env }: ServerProps): Server {
   };
 }
 
+function killProcessGroup(leader: number): void {
+  try {
+    process.kill(-leader, 'SIGKILL');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
 /** Returns whether an attempt ends without an error, in the form that `until` needs. */
 export async function succeeds(attempt: () => Promise<unknown>): Promise<boolean> {
   try {
@@ -92,11 +102,19 @@ export function scratchFolder(): { path: string; remove: () => void } {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
+  // A folder that a failed test has left must not keep this process from ending.
+  cleaner.unref();
   return {
     path,
     remove() {
-      rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-      cleaner.kill('SIGKILL');
+      try {
+        rmSync(path, { recursive: true, force: true });
+        cleaner.kill('SIGKILL');
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;
+        // A killed process still finishes the write that it is in, so the cleaner removes the rest.
+        cleaner.stdin.end();
+      }
     },
   };
 }
