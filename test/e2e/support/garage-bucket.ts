@@ -7,6 +7,7 @@ import type { NamespaceClient } from '../../support/cluster.js';
 /** The bucket `garage`, which is reached through the cluster's Service with the key `writer`. */
 export function bucketIn(kube: NamespaceClient) {
   const host = `garage.${kube.namespace}.svc.cluster.local:3900`;
+  let key;
 
   return {
     async createBucketAndKey() {
@@ -16,13 +17,13 @@ export function bucketIn(kube: NamespaceClient) {
     },
 
     async send(method: string, name: string, body?: string) {
-      const { data } = await kube.get(kinds.Secret, 'writer');
+      key ??= (await kube.get(kinds.Secret, 'writer')).data;
       const path = `/garage/${name}`;
       const signed = aws4.sign(
         { method, host, path, body, service: 's3', region: 'garage' },
         {
-          accessKeyId: atob(data['access-key-id']),
-          secretAccessKey: atob(data['secret-access-key']),
+          accessKeyId: atob(key['access-key-id']),
+          secretAccessKey: atob(key['secret-access-key']),
         },
       );
       // A connection that is kept would stay with a pod that has left the Service.
