@@ -115,7 +115,7 @@ test('a backend is deleted only once its images have been moved', async () => {
       '--',
       id,
     );
-    await untilCopied(glance.images, id, archive);
+    await untilCopied(glance.images, id, [glance.name, archive]);
     await glance.images.run('image', 'delete', '--store', glance.name, id);
   }
   await glance.roll(() => glance.checkNow());

@@ -114,7 +114,7 @@ describe.each(RELEASES)('%s', (release) => {
     const { images } = glance;
     const image = await uploadTo(images, from, rawDisk(3 * MiB));
     expect(await copyImage(images, image.id, to)).toBe(202);
-    await untilCopied(images, image.id, to);
+    await untilCopied(images, image.id, [from, to]);
     expect(await send(images, 'DELETE', `/../stores/${from}/${image.id}`)).toBe(204);
     await expectServed(images, image);
   });

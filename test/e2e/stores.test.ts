@@ -223,7 +223,7 @@ onEveryRelease('copy-image fills the other store, which then serves alone', asyn
   const image = await putImage(images, rawDisk(12 * MiB));
   const { objects } = await bucketInfo(account.name);
   expect(await copyImage(images, image.id, second)).toBe(202);
-  await untilCopied(images, image.id, second);
+  await untilCopied(images, image.id, [glance.name, second]);
   await images.run('image', 'delete', '--store', glance.name, image.id);
   await soon(async () => (await bucketInfo(account.name)).objects < objects);
   await expectServed(images, image);
@@ -233,7 +233,7 @@ onEveryRelease('removing a store logs no secret, and keeps its locations', async
   const { glance, images, second, secondKey, query } = subject;
   const image = await putImage(images);
   expect(await copyImage(images, image.id, second)).toBe(202);
-  await untilCopied(images, image.id, second);
+  await untilCopied(images, image.id, [glance.name, second]);
   // This is how releases before 2026.2 write a location by themselves.
   const key = `${secondKey.accessKeyId}:${secondKey.secretAccessKey}`;
   await query(`

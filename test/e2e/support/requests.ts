@@ -30,12 +30,9 @@ export function copyImage(images: Images, id: string, store: string): Promise<nu
 }
 
 /** Waits for the import's end too, since its last steps save the image and so undo other changes. */
-export async function untilCopied(images: Images, id: string, store: string): Promise<void> {
-  await soon(async () => {
-    const image = await images.show(id);
-    expect(String(image.stores).split(',')).toContain(store);
-    expect(image).not.toHaveProperty('os_glance_import_task');
-  });
+export async function untilCopied(images: Images, id: string, stores: string[]): Promise<void> {
+  await images.becomes(id, { stores: stores.join(',') });
+  await soon(async () => expect(await images.show(id)).not.toHaveProperty('os_glance_import_task'));
 }
 
 export async function putImage(images: Images, data = rawDisk(4096)): Promise<StoredImage> {
