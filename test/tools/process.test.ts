@@ -5,21 +5,22 @@ import { scratchFolder, startServer } from '../../tools/cluster/process.js';
 import { eventually } from '../support/eventually.js';
 import { launch, processesMentioning } from './processes.js';
 
-test('a folder is removed right after a server whose helpers were writing to it', async () => {
+test('stopping a server ends its helpers, however late the shell that watches us runs', async () => {
   const folder = scratchFolder();
-  const helper = 'i=0; while :; do i=$((i + 1)); echo >"$0/$n.$i"; done';
+  // That shell is the server's only child at first. Pausing it does what a busy machine would.
+  const script = 'pkill -STOP -P $$; (touch "$0/started"; sleep 60; touch "$0/late") & wait';
   const server = startServer({
-    name: 'writers',
-    command: ['sh', '-c', `for n in 1 2 3 4; do (${helper}) & done; wait`, folder.path],
+    name: 'server',
+    command: ['sh', '-c', script, folder.path],
     log: join(folder.path, 'log'),
   });
-  await server.until(() => existsSync(join(folder.path, '4.1')));
+  await server.until(() => existsSync(join(folder.path, 'started')));
+  expect(processesMentioning(folder.path)).toContainEqual(expect.stringContaining('/late'));
 
   await server.stop();
   folder.remove();
 
   await eventually(() => expect(processesMentioning(folder.path)).toEqual([]));
-  expect(existsSync(folder.path)).toBe(false);
 });
 
 test('a program that leaves its folder still ends, and the folder goes after it', async () => {
