@@ -150,9 +150,11 @@ test('a network can be created, and the node is a live chassis', async () => {
     '--subnet-range=192.0.2.0/24',
     'private',
   );
-  expect(await openstack('network', 'agent', 'list')).toMatchObject([
-    { Host: NODE_NAME, Binary: 'ovn-controller', Alive: true },
-  ]);
+  await soon(async () =>
+    expect(await openstack('network', 'agent', 'list')).toMatchObject([
+      { Host: NODE_NAME, Binary: 'ovn-controller', Alive: true },
+    ]),
+  );
 });
 
 test('nova-compute waits for the type of its hypervisor, and starts in the same pod when it has it', async () => {
@@ -160,8 +162,10 @@ test('nova-compute waits for the type of its hypervisor, and starts in the same 
   await soon(async () => expect((await computePods())[0]?.status.phase).toBe('Running'));
   const [{ metadata, status }] = await computePods();
   expect(status.containerStatuses[0].ready).toBe(false);
-  expect(conditionIn(await kube.get(NOVA, 'nova'), 'NodesReady').message).toMatch(
-    /^node node lacks hypervisor-type/,
+  await soon(async () =>
+    expect(conditionIn(await kube.get(NOVA, 'nova'), 'NodesReady').message).toMatch(
+      /^node node lacks hypervisor-type/,
+    ),
   );
 
   await annotateNode({ 'glance-operator/hypervisor-type': 'qemu' });
@@ -186,12 +190,15 @@ OS_LIBVIRT__VIRT_TYPE=qemu
 });
 
 test('the scheduler, the conductor and the compute node are up', async () => {
-  const services = await openstack('compute', 'service', 'list');
-  expect(services.map(({ Binary, Host, State }) => `${Binary} ${Host} ${State}`).sort()).toEqual([
-    `nova-compute ${NODE_NAME} up`,
-    'nova-conductor nova-conductor up',
-    'nova-scheduler nova-scheduler up',
-  ]);
+  // A pod is ready once it is connected to RabbitMQ, and nova-compute registers itself after that.
+  await soon(async () => {
+    const services = await openstack('compute', 'service', 'list');
+    expect(services.map(({ Binary, Host, State }) => `${Binary} ${Host} ${State}`).sort()).toEqual([
+      `nova-compute ${NODE_NAME} up`,
+      'nova-conductor nova-conductor up',
+      'nova-scheduler nova-scheduler up',
+    ]);
+  });
 });
 
 test('a server boots from a Glance image, with a port that OVN has bound', async () => {

@@ -40,8 +40,10 @@ test('the counts match the list of images, and a check leaves nothing behind', a
   expect(counts).toEqual({ images: 2, bytes: 12_288 });
   await soon(async () => expect((await backend(glance.name)).status).toMatchObject(counts));
   expect(await glance.kubectl('get', 'glancebackend', glance.name)).toMatch(/ 2 +12288 /);
-  expect((await backend(archive)).status).toMatchObject({ images: 0, bytes: 0 });
-  expect(await usage()).toMatchObject({ imagesWithoutStore: 0, rowsAwaitingPurge: 1 });
+  await soon(async () => {
+    expect((await backend(archive)).status).toMatchObject({ images: 0, bytes: 0 });
+    expect(await usage()).toMatchObject({ imagesWithoutStore: 0, rowsAwaitingPurge: 1 });
+  });
   expect(await sql('SELECT COUNT(*) FROM images', glance.account.name)).toEqual(['3']);
   await soon(async () => expect((await garage.bucketInfo(glance.account.name)).objects).toBe(2));
   await soon(async () => expect((await garage.bucketInfo(archive)).objects).toBe(0));
@@ -119,7 +121,7 @@ test('a backend is deleted only once its images have been moved', async () => {
     await glance.images.run('image', 'delete', '--store', glance.name, id);
   }
   await glance.roll(() => glance.checkNow());
-  expect(await kube.find(glanceBackendKind, glance.name)).toBeUndefined();
+  await soon(async () => expect(await kube.find(glanceBackendKind, glance.name)).toBeUndefined());
   for (const image of images) await expectServed(glance.images, image);
 });
 

@@ -11,7 +11,7 @@ import { checksumOf, MiB, rawDisk } from '../../tools/node/openstack.js';
 import { eventually } from '../support/eventually.js';
 import { Glance } from './support/glance.js';
 import type { StoredImage } from './support/images.js';
-import { uniqueName, useNamespace } from './support/namespace.js';
+import { soon, uniqueName, useNamespace } from './support/namespace.js';
 import { expectServed, putImage } from './support/requests.js';
 import { attach, rookPool, send } from './support/stores.js';
 
@@ -40,7 +40,7 @@ const runningPods = async () =>
 async function expectHeld(mistake: () => Promise<unknown>, cause: RegExp): Promise<void> {
   const before = await runningPods();
   await mistake();
-  await eventually(async () => expect(await glance.problems()).toMatch(cause));
+  await soon(async () => expect(await glance.problems()).toMatch(cause));
   process.stderr.write(`${await glance.problems()}\n`);
   expect(await runningPods()).toEqual(before);
   await expectServed(glance.images, image);
