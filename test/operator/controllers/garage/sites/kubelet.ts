@@ -8,7 +8,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'smol-toml';
 import { kinds } from '../../../../../crds/kinds.js';
 import { type Client, ignoring } from '../../../../../tools/cluster/client.js';
-import { scratchFolder, startServer, succeeds } from '../../../../../tools/cluster/process.js';
+import { scratchFolder, succeeds } from '../../../../../tools/cluster/process.js';
+import { startContainer } from './container.js';
 import type { Network } from './network.js';
 
 const RPC_PORT = 3901;
@@ -125,7 +126,7 @@ export class Kubelet {
     await this.kube.request('POST', await this.kube.pathOf(pod, `${name}/binding`), { body });
 
     const log = join(this.folder.path, `${name}.log`);
-    const server = startServer({ name, command: ['garage', 'server'], log, env });
+    const server = startContainer({ name, command: ['garage', 'server'], log, env });
     const close = this.network.listen(host, RPC_PORT, () => ({ host, port: INNER_RPC_PORT }), {
       isPrivate: true,
     });
@@ -185,6 +186,6 @@ export class Kubelet {
     const { server, close } = this.#processes.get(uid) ?? {};
     this.#processes.delete(uid);
     close?.();
-    await server?.stop('SIGTERM');
+    await server?.stop();
   }
 }
