@@ -186,7 +186,10 @@ test('destroy keeps the namespace, the CRDs and their resources, and up works ag
   expect(await kube.list(backends[0])).toHaveLength(1);
 
   await stack.up();
-  expect((await home.get(kinds.Deployment, NAME)).status.readyReplicas).toBe(2);
+  const readyReplicas = async () => (await home.get(kinds.Deployment, NAME)).status.readyReplicas;
+  // Kubernetes may count a pod too many for a moment, when a Deployment returns right after its deletion.
+  expect(await readyReplicas()).toBeGreaterThanOrEqual(2);
+  await eventually(async () => expect(await readyReplicas()).toBe(2));
 });
 
 test('kubectl deletes the operator alone, and installs it again', async () => {
