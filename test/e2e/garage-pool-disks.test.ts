@@ -63,10 +63,13 @@ test('on empty disks it replaces its old identity in one layout, and is filled a
   await annotate({ [replaceIdentity.key]: `local/node/${nodeId}` });
   const after = await untilReady();
   expect(poolMemberIn(after).nodeId).toBe(strangerId);
-  expect(after).toMatchObject({
-    layoutVersion: before.layoutVersion + 1,
-    health: { storageNodes: 3 },
-  });
+  // Garage counts the old identity until the old layout is gone, and its count can be one poll behind.
+  await soon(async () =>
+    expect(await untilReady()).toMatchObject({
+      layoutVersion: before.layoutVersion + 1,
+      health: { storageNodes: 3 },
+    }),
+  );
   await annotate({ [verifyRedundancy.key]: 'after the new disk' });
   await soon(async () => {
     const files = await readdir(pool.spec.data.hostPath, { recursive: true });
