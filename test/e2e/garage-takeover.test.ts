@@ -98,6 +98,9 @@ test("none of the upstream operator's finalizers, volumes, copies or tokens is l
     expect(all.map(({ metadata }) => metadata.name).join()).not.toContain('0123456789ab');
   });
   const api = new AdminApi(`http://garage.${kube.namespace}.svc.cluster.local:3903`, ADMIN_TOKEN);
-  const tokens = await api.get('ListAdminTokens');
-  expect(tokens.filter(({ id }) => id).map(({ name }) => name)).toEqual(["a user's token"]);
+  // A deletion needs only a majority of the nodes, and the others catch up every ten seconds.
+  await soon(async () => {
+    const tokens = await api.get('ListAdminTokens');
+    expect(tokens.filter(({ id }) => id).map(({ name }) => name)).toEqual(["a user's token"]);
+  }, 60_000);
 });
