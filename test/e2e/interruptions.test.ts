@@ -109,11 +109,16 @@ onEveryRelease('what a killed pod was writing can be tried again', async (subjec
   store.stall();
   expect(await copyImage(images, copied.id, second)).toBe(202);
   await eventually(() => store.waiting > 0);
-  const parts = async (unfinishedMultipartUploads: number) =>
-    expect(await bucketInfo(bucket)).toMatchObject({ unfinishedMultipartUploads });
   // A pod can also die between storing the object and recording it.
   const unrecorded = await startUpload(images, DISK);
-  await eventually(() => parts(2));
+  // Writing the object aborts its multipart upload, and Glance would clean up itself if a part
+  // failed. So both uploads first finish the two whole parts of 10 MiB that the disk fills.
+  await eventually(async () =>
+    expect(await bucketInfo(bucket)).toMatchObject({
+      unfinishedMultipartUploads: 2,
+      unfinishedMultipartUploadBytes: 40 * MiB,
+    }),
+  );
   writeFileSync(join(NODE_FOLDER, unrecorded.id), 'unrecorded');
   await rclone(s3Key, 'move', join(NODE_FOLDER, unrecorded.id), `:s3:${bucket}`);
   // An image that a Glance without leases is writing looks like this.
@@ -136,7 +141,7 @@ onEveryRelease('what a killed pod was writing can be tried again', async (subjec
     },
     { timeout: 300_000 },
   );
-  await parts(0);
+  expect(await bucketInfo(bucket)).toMatchObject({ unfinishedMultipartUploads: 0 });
   expect(await images.show(copied.id)).toMatchObject({
     status: 'active',
     stores: glance.name,
