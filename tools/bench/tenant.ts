@@ -9,7 +9,7 @@ import type { LocalCluster } from '../cluster/local-cluster.js';
 import { eventually } from '../harness/eventually.js';
 import { conditionsAreTrue, GLANCE } from '../harness/glance.js';
 import { OperatorProcess, type OperatorProps } from '../harness/operator.js';
-import { LONG_WAIT } from './timing.js';
+import { informerOf, LONG_WAIT } from './timing.js';
 
 export interface Tenant {
   readonly kube: Client;
@@ -49,9 +49,18 @@ export async function untilReadyAndIdle({ kube, operator }: Tenant): Promise<voi
   await operator.idle(LONG_WAIT.timeout);
 }
 
+/** This watches, because listing many Glances again and again would slow down what is measured. */
 export async function untilAllReady(kube: Client): Promise<void> {
   const isReady = (glance: Resource): boolean => conditionsAreTrue(glance, 'Ready', 'Reconciled');
-  await eventually(async () => (await kube.list<Resource>(GLANCE)).every(isReady), LONG_WAIT);
+  const informer = await informerOf(kube, GLANCE);
+  try {
+    await eventually(
+      () => informer.synced && (informer.store.list() as Resource[]).every(isReady),
+      LONG_WAIT,
+    );
+  } finally {
+    informer.stop();
+  }
 }
 
 /** For the groups that measure the engine alone. `check.ts` measures what the check adds. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { KubeObject, Resource } from '../../crds/object.js';
 import { Informer } from '../../operator/kube/informer.js';
+import type { ChangeListener } from '../../operator/kube/object-store.js';
 import type { Client, KindOf } from '../cluster/client.js';
 
 export const LONG_WAIT = { timeout: 900_000 };
@@ -20,6 +21,23 @@ export async function repeat<T>(
   return samples;
 }
 
+/** Resolves after the first listing, by which time `onChange` has seen the objects that exist. */
+export async function informerOf(
+  kube: Client,
+  kind: KindOf,
+  onChange: ChangeListener = () => undefined,
+): Promise<Informer> {
+  const informer = new Informer({
+    client: kube.api,
+    kind: await kube.api.discover(kind),
+    listOptions: { namespace: kube.namespace },
+    onChange,
+    onState: () => undefined,
+  });
+  await informer.started;
+  return informer;
+}
+
 /**
  * Returns the seconds from the start of `cause` until a watch shows a change that `isEffect` accepts.
  * It waits for `cause` to end too, but does not count that time.
@@ -31,18 +49,10 @@ export async function latency(
   isEffect: (object: Resource, before?: KubeObject) => boolean,
 ): Promise<number> {
   const changes = new EventTarget();
-  const informer = new Informer({
-    client: kube.api,
-    kind: await kube.api.discover(kind),
-    listOptions: { namespace: kube.namespace },
-    onChange(before, after) {
-      if (after && isEffect(after as Resource, before)) changes.dispatchEvent(new Event('effect'));
-    },
-    onState: () => undefined,
+  const informer = await informerOf(kube, kind, (before, after) => {
+    if (after && isEffect(after as Resource, before)) changes.dispatchEvent(new Event('effect'));
   });
   try {
-    // The first listing reports the objects that exist already, so listen only after it.
-    await informer.started;
     const signal = AbortSignal.timeout(LONG_WAIT.timeout);
     const [elapsed] = await Promise.all([
       seconds(() => once(changes, 'effect', { signal })),

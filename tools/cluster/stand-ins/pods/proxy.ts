@@ -13,9 +13,11 @@ import { PROXY_BEHAVIOURS, readRules, ruleFor } from './rules.js';
 export function servePodProxy(client: Client, socketPath: string): void {
   const addresses = new WeakMap<Duplex, string | undefined>();
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    answer(client, addresses.get(request.socket), request, response).catch((error: unknown) => {
-      response.writeHead(502).end(String(error));
-    });
+    answer(client, addresses.get(request.socket) ?? '', request, response).catch(
+      (error: unknown) => {
+        response.writeHead(502).end(String(error));
+      },
+    );
   });
   server.on('connect', ({ url }: IncomingMessage, socket: Duplex) => {
     addresses.set(socket, url?.split(':')[0]);
@@ -27,16 +29,18 @@ export function servePodProxy(client: Client, socketPath: string): void {
 
 async function answer(
   cluster: Client,
-  address: string | undefined,
+  address: string,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   const namespace = /\/namespaces\/([^/]+)/.exec(String(request.headers['x-forwarded-uri']))?.[1];
   if (!namespace)
     throw new Error('Simulated pods answer only through the proxy of a Service or pod.');
-  const client = cluster.in(namespace);
-  const [pods, rules] = await Promise.all([client.list<Pod>(kinds.Pod), readRules(client)]);
-  const pod = pods.find((pod) => pod.status.podIP === address && !hasEnded(pod));
+  const [pods, rules] = await Promise.all([
+    cluster.api.list<Pod>(kinds.Pod, { namespace, fieldSelector: `status.podIP=${address}` }),
+    readRules(cluster.in(namespace)),
+  ]);
+  const pod = pods.items.find((each) => !hasEnded(each));
   const rule = pod && ruleFor(pod, rules, PROXY_BEHAVIOURS);
 
   if (!pod || rule?.behaviour === 'disconnect') response.destroy();
