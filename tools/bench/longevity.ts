@@ -7,8 +7,11 @@ import { newTenant, type Tenant, untilReadyAndIdle } from './tenant.js';
 import { LONG_WAIT } from './timing.js';
 
 const RUNS = 1000;
-/** The operator ends its spare run and its extra workers within this time. */
-const QUIET_MS = 70_000;
+/**
+ * The operator ends its spare run and its extra workers within a minute. V8 may wait 100 s after
+ * its last collection before it returns an idle heap's free pages, which would look like a leak.
+ */
+const QUIET_MS = 180_000;
 
 /** Measures the idle memory of an operator that has done much work, since a leak would show there. */
 export async function measureLongevity({ cluster, report }: BenchContext): Promise<void> {
