@@ -6,7 +6,8 @@
 import { childrenOf } from '../../../../constructs/child.js';
 import { annotations, type Glance } from '../../../../constructs/glance/index.js';
 import { compareReleases, isRelease, type UpgradePhase } from '../../../../crds/glance/index.js';
-import { type Deployment, hasEnded, isRolledOut } from '../../../sdk/index.js';
+import { controllerOf } from '../../../../crds/object.js';
+import { type Deployment, hasEnded, isRolledOut, type Pod } from '../../../sdk/index.js';
 import { conditions, type GlancePlanBuilder } from '../plan-builder.js';
 import { PROGRESS_ANNOTATIONS } from '../progress.js';
 import { apiPods } from './deployment.js';
@@ -104,26 +105,46 @@ function runPhase(builder: GlancePlanBuilder, tree: Glance, phase: UpgradePhase)
     case 'Migrating':
       return run('db-migrate');
     case 'RollingUpdate':
-      return oldPodsAreGone(builder, phase) && isOnNewRelease(builder, tree);
+      return oldPodsAreGone(builder, tree, phase) && isOnNewRelease(builder, tree);
     case 'Contracting':
       // This is checked again, because a restore or a manual rollback can bring old pods back.
-      return oldPodsAreGone(builder, phase) && run('db-contract');
+      return oldPodsAreGone(builder, tree, phase) && run('db-contract');
   }
 }
 
-function oldPodsAreGone(builder: GlancePlanBuilder, phase: UpgradePhase): boolean {
+function oldPodsAreGone(builder: GlancePlanBuilder, tree: Glance, phase: UpgradePhase): boolean {
   const { targetRelease } = builder.progress;
   const old = apiPods(builder).filter(
     (pod) => !hasEnded(pod) && pod.metadata.annotations?.[annotations.release] !== targetRelease,
   );
+  if (old.length === 0) return true;
   const names = old.map(({ metadata }) => metadata.name).sort();
-  const message = `waiting for the old release's pods to end: ${names.join(', ')}`;
-  return old.length === 0 || builder.markFalse(conditions.database, PHASES[phase].reason, message);
+  const advice = hasRolledOut(builder, tree) ? adviceOnUnmanagedPods(old) : '';
+  const message = `waiting for the old release's pods to end: ${names.join(', ')}${advice}`;
+  return builder.markFalse(conditions.database, PHASES[phase].reason, message);
+}
+
+/**
+ * A Deployment that has rolled out has stopped all its old pods, so waiting does not help with one
+ * that still runs. Deleting such a pod is not enough if a ReplicaSet would make another.
+ */
+function adviceOnUnmanagedPods(old: readonly Pod[]): string {
+  const sources = old
+    .filter(({ metadata }) => !metadata.deletionTimestamp)
+    .map(({ metadata }) => controllerOf(metadata) ?? { kind: 'Pod', name: metadata.name })
+    .map(({ kind, name }) => `${kind} ${name}`);
+  if (sources.length === 0) return '';
+  const listed = [...new Set(sources)].sort().join(', ');
+  return `; the Deployment has rolled out without stopping them, so delete ${listed} if they stay`;
+}
+
+function hasRolledOut(builder: GlancePlanBuilder, tree: Glance): boolean {
+  const [live] = childrenOf(tree.api.deployment).map((child) => builder.children.current(child));
+  return live !== undefined && isRolledOut(live as Deployment);
 }
 
 function isOnNewRelease(builder: GlancePlanBuilder, tree: Glance): boolean {
-  const [live] = childrenOf(tree.api.deployment).map((child) => builder.children.current(child));
-  if (live && isRolledOut(live as Deployment)) return true;
+  if (hasRolledOut(builder, tree)) return true;
   return builder.markFalse(
     conditions.database,
     PHASES.RollingUpdate.reason,

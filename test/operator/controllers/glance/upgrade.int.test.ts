@@ -59,7 +59,7 @@ test('an upgrade runs each phase once and in order, though the operator dies in 
     expect(await imageOf(kinds.Deployment, 'glance')).toMatch(/:2026\.1$/),
   );
   await until(kube, 'DeploymentReady', 'DeploymentReady');
-  await until(kube, 'DatabaseReady', 'UpgradeRollingUpdate', /old release's pods/);
+  await until(kube, 'DatabaseReady', 'UpgradeRollingUpdate', /old release's pods to end: [\w-]+$/);
   await fixture.operator.idle();
   expect(await kube.find(kinds.Job, 'glance-db-contract')).toBeUndefined();
   await fixture.restart('SIGKILL', () => steerPods(kube, hold('db-contract')));
@@ -186,4 +186,34 @@ test('a Glance that is restored from before a contraction brings no old code bac
   await fixture.operator.idle();
   const { template } = (await kube.get(kinds.Deployment, 'glance')).spec;
   expect(template.spec.containers[0].image).toMatch(/:2026\.1$/);
+});
+
+test('old pods that the Deployment does not control hold the contraction, and the message says what to delete', async () => {
+  const kube = await freshNamespace();
+  await install(kube);
+  const { selector, template } = (await kube.get(kinds.Deployment, 'glance')).spec;
+  // The Deployment would adopt a ReplicaSet that has no controller.
+  const owner = await kube.create({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'earlier' },
+  });
+  const { name, uid } = owner.metadata;
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid, controller: true }];
+  const left = await kube.create({
+    apiVersion: 'apps/v1',
+    kind: 'ReplicaSet',
+    metadata: { name: 'left', ownerReferences },
+    spec: { replicas: 2, selector, template },
+  });
+
+  await edit(kube, release('2026.1'));
+  const message = /to end: left-\w+, left-\w+; .* delete ReplicaSet left if they stay$/;
+  await until(kube, 'DatabaseReady', 'UpgradeRollingUpdate', message);
+  await fixture.operator.idle();
+  expect(await kube.find(kinds.Job, 'glance-db-contract')).toBeUndefined();
+
+  await kube.delete(left, 'left');
+  await untilReady(kube);
+  expect((await kube.get(GLANCE, 'glance')).status.installedRelease).toBe('2026.1');
 });
