@@ -14,6 +14,7 @@ import { eventually } from '../harness/eventually.js';
 import { GLANCE, conditionsAreTrue, stateOf } from '../harness/glance.js';
 import { OperatorProcess } from '../harness/operator.js';
 import { FAULTS, type FaultContext } from './faults.js';
+import { deleteLeakedReplicaSets } from './garbage-collector.js';
 import { InvariantChecker } from './invariants.js';
 import { lifecycleSteps, type Step } from './steps.js';
 import { assertSameSnapshot, type Snapshot, snapshotOf } from './snapshot.js';
@@ -123,6 +124,7 @@ export class ChaosRun implements FaultContext {
   async #untilConverged(step: Step, expected?: Snapshot): Promise<Snapshot> {
     const snapshot = await eventually(async () => {
       ok(this.operator.running, 'the operator ended by itself');
+      await deleteLeakedReplicaSets(this.kube);
       const glance = await this.kube.find<Resource>(GLANCE, 'glance');
       const done = glance
         ? !step.deletes && conditionsAreTrue(glance, 'Ready', 'Reconciled')
